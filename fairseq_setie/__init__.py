@@ -1,0 +1,28 @@
+"""Generative information extraction with set learning, as a fairseq plugin."""
+
+import importlib
+import sys
+from typing import TYPE_CHECKING, Any
+
+from .errors import SetieError
+from .records import Argument, Object, Record
+
+if TYPE_CHECKING:
+    from .extractor import Extractor
+    from .losses import set_loss
+    from .orderings import nearest_orderings
+
+__all__ = ["Argument", "Extractor", "Object", "Record", "SetieError", "nearest_orderings", "set_loss"]
+
+# Loaded on first use, so that commands which need no model start without torch.
+_MODULES = {"Extractor": ".extractor", "nearest_orderings": ".orderings", "set_loss": ".losses"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULES[name], __name__), name)
+
+
+if "fairseq" in sys.modules:  # imported by `--user-dir fairseq_setie`
+    importlib.import_module(".plugin", __name__)

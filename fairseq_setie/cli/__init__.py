@@ -1,0 +1,54 @@
+"""The `setie` command. Each subcommand is a module with `add_arguments` and `run`, imported when called."""
+
+import argparse
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from ..errors import SetieError
+
+COMMANDS = {
+    "train": "train a model from annotated files",
+    "extract": "extract objects from text with a model",
+    "score": "score predictions against gold",
+    "convert": "rewrite a file in another format",
+    "prepare": "binarize annotated files for fairseq-train",
+    "export": "turn a checkpoint into a self-contained model folder",
+    "orderings": "show how a model spreads probability over the orderings of gold sets",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(prog="setie", description="Extract sets of objects from text.")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        if argv and argv[0] == name:
+            command = importlib.import_module(f".{name}", __name__)
+            command.add_arguments(subparser)
+    args = parser.parse_args(argv)
+    _send_messages_to_stderr()
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        command.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # spares a second error at exit
+        return 128 + signal.SIGPIPE
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except (SetieError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0
+
+
+def _send_messages_to_stderr() -> None:
+    logger = logging.getLogger("fairseq_setie")
+    logger.handlers = [logging.StreamHandler()]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False

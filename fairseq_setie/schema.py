@@ -1,0 +1,113 @@
+"""The schema: which labels, roles and types exist, and what they are called in words."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from .errors import located
+from .files import read_json
+from .records import ENTITY, EVENT, KINDS, RELATION, Object
+
+_USUAL_NAMES = {
+    "POS": "positive",
+    "NEG": "negative",
+    "NEU": "neutral",
+    "PER": "person",
+    "PEOP": "person",
+    "LOC": "location",
+    "ORG": "organization",
+    "MISC": "miscellaneous",
+}
+
+
+@dataclass
+class Schema:
+    entities: dict[str, list[str]] = field(default_factory=dict)
+    """Each entity label, with the role of its argument."""
+    relations: dict[str, list[str]] = field(default_factory=dict)
+    """Each relation label, with the roles of its two arguments."""
+    events: dict[str, list[str]] = field(default_factory=dict)
+    """Each event label, with the role of its trigger and then the roles that its arguments may have."""
+    types: dict[str, list[str | None]] = field(default_factory=dict)
+    """For a relation or event role, the entity types that may fill it. None stands for no type."""
+    implicit: list[str] = field(default_factory=list)
+    """The roles whose argument may be implicit."""
+    discontinuous: bool = False
+    """Whether an argument may have several spans."""
+    symmetric: list[str] = field(default_factory=list)
+    """The relation labels whose arguments may be swapped."""
+    names: dict[str, str] = field(default_factory=dict)
+    """Labels, roles and types in words, where their own spelling will not do."""
+
+    def labels(self, kind: str) -> dict[str, list[str]]:
+        return {ENTITY: self.entities, RELATION: self.relations, EVENT: self.events}[kind]
+
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind in KINDS if self.labels(kind)]
+
+    def types_of(self, role: str) -> list[str | None]:
+        return self.types.get(role, [None])
+
+    def name(self, label: str) -> str:
+        """`label` in words: `OrgBased_In` is "org based in"."""
+        if known := self.names.get(label) or _USUAL_NAMES.get(label.upper()):
+            return known
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[_./:-]", " ", label)
+        return " ".join(spaced.lower().split()) or label
+
+    def learn(self, objects: Iterable[Object]) -> None:
+        """Grow to cover `objects`."""
+        for item in objects:
+            roles = [argument.role for argument in item.arguments]
+            known = self.labels(item.kind).setdefault(item.label, roles[:1] if item.kind == EVENT else roles)
+            if item.kind == EVENT:
+                known += [role for role in dict.fromkeys(roles[1:]) if role not in known[1:]]
+            for argument in item.arguments:
+                self.discontinuous |= len(argument.spans) > 1
+                if argument.implicit and argument.role not in self.implicit:
+                    self.implicit.append(argument.role)
+                if item.kind != ENTITY and argument.type not in self.types.setdefault(argument.role, []):
+                    self.types[argument.role].append(argument.type)
+
+    def only(self, kinds: Collection[str]) -> "Schema":
+        """The part that concerns `kinds`, with labels sorted, so that the order of the data leaves no trace."""
+        labels = [dict(sorted(self.labels(kind).items())) if kind in kinds else {} for kind in KINDS]
+        return Schema(**self.to_dict() | dict(zip(("entities", "relations", "events"), labels, strict=True)))
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def read(cls, path: Path) -> "Schema":
+        """A schema file: any of this class's fields, SpERT's types file, or DocRED's table of names."""
+        content = read_json(path)
+        with located(str(path)):
+            if all(isinstance(value, str) for value in content.values()):
+                return cls(names=content)
+            described = {**dict(content.get("entities") or {}), **dict(content.get("relations") or {})}
+            if any(isinstance(value, dict) for value in described.values()):
+                return cls(
+                    symmetric=[label for label, value in described.items() if value.get("symmetric")],
+                    names={label: value["verbose"].lower() for label, value in described.items()},
+                )
+            return cls._checked(content)
+
+    @classmethod
+    def _checked(cls, content: dict[str, Any]) -> "Schema":
+        blank = cls().to_dict()
+        for name, value in content.items():
+            if name not in blank:
+                raise ValueError(
+                    f"unknown field {name!r}; a schema has {', '.join(f.name for f in fields(cls))}"
+                )
+            if not isinstance(value, type(blank[name])):
+                raise ValueError(f"{name!r} must be a {type(blank[name]).__name__}, not {value!r}")
+        schema = cls(**content)
+        for kind, counts in {ENTITY: range(1, 2), RELATION: range(2, 3), EVENT: range(1, 10**6)}.items():
+            for label, roles in schema.labels(kind).items():
+                if not isinstance(roles, list) or len(roles) not in counts:
+                    raise ValueError(f"the {kind} {label} needs a list with the role of each argument")
+        return schema

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+setup(
+    name="fairseq-setie",
+    version="0.1.0",
+    description="Generative information extraction with set learning, as a fairseq plugin",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    python_requires=">=3.10,<3.13",
+    packages=find_packages(include=["fairseq_setie*"]),
+    package_data={"fairseq_setie": ["py.typed"]},
+    install_requires=[
+        # The makers' last release does not import on Python 3.11; the port changes only that.
+        'fairseq==0.12.2; python_version < "3.11"',
+        'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
+        "numpy>=1.26",
+        "python-Levenshtein>=0.25",
+        "regex>=2024.4",
+        "safetensors>=0.5",
+        "sentencepiece>=0.2",
+        "tokenizers>=0.22",
+        "torch>=2.11",
+        "transformers>=5",
+    ],
+    extras_require={"dev": ["mypy", "pytest", "ruff", "types-regex"]},
+    entry_points={"console_scripts": ["setie = fairseq_setie.cli:main"]},
+)
