@@ -1,0 +1,64 @@
+"""Facts: objects reduced to what a measure and a rule compare."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from ..records import EVENT, RELATION, TRIGGER, Argument, Object
+from .measures import ARGUMENT, MEASURES, concerns
+from .rule import Rule
+
+ANY_LABEL = "*"
+"""The label of every entity when only boundaries are compared."""
+
+
+class Fact(NamedTuple):
+    """A predicted fact hits a gold one of the same label if its `key` is among that one's `keys`."""
+
+    label: str
+    key: Hashable
+    """The fact as its arguments' own spans state it."""
+    keys: frozenset[Hashable]
+    """The fact as any of its arguments' mentions would state it."""
+
+
+def facts(objects: Iterable[Object], measure: str, rule: Rule, text: str) -> Iterator[Fact]:
+    for item in objects:
+        if not concerns(measure, item):
+            continue
+        places = [_places(argument, rule, text) for argument in item.arguments]
+        if measure == RELATION:
+            yield _relation(item, places, rule)
+        elif measure == ARGUMENT:
+            for argument, options in zip(item.arguments[1:], places[1:], strict=True):
+                yield _fact(argument.role, [(item.label, place) for place in options])
+        else:
+            yield _fact(item.label if measure == TRIGGER or rule.types == "strict" else ANY_LABEL, places[0])
+
+
+def counts_repeats(measure: str, rule: Rule) -> bool:
+    return rule.multiset or MEASURES[measure] == EVENT
+
+
+def _relation(item: Object, places: Sequence[Sequence[Hashable]], rule: Rule) -> Fact:
+    if rule.typed and rule.types == "strict":
+        places = [
+            [(argument.type, place) for place in options]
+            for argument, options in zip(item.arguments, places, strict=True)
+        ]
+    pairs = product(*places)
+    return _fact(item.label, list(map(frozenset, pairs) if item.label in rule.symmetric else pairs))
+
+
+def _fact(label: str, keys: Sequence[Hashable]) -> Fact:
+    return Fact(label, keys[0], frozenset(keys))
+
+
+def _places(argument: Argument, rule: Rule, text: str) -> Sequence[Hashable]:
+    """Where the argument is, as offsets or as a string, and then where its other mentions are."""
+    if argument.implicit:
+        return [None]
+    if rule.match == "offsets" and argument.spans:
+        return [argument.spans, *((span,) for span in argument.mentions)]
+    mentions = (text[start:end] for start, end in argument.mentions if text)
+    return ["".join(string.split()) for string in (argument.text or "", *mentions)]

@@ -1,0 +1,37 @@
+"""The rule: when a prediction is the same as a gold object."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from ..records import RELATION, Object, Record
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    match: Literal["offsets", "strings"] = "offsets"
+    types: Literal["strict", "boundaries"] = "strict"
+    """`boundaries` ignores entity types: an entity's label, and the types of a relation's arguments."""
+    multiset: bool = False
+    """Whether repeated entities and relations count each time. Events always do."""
+    symmetric: frozenset[str] = frozenset()
+    """The relation labels whose arguments may be swapped."""
+    typed: bool = True
+    """Whether gold gives types to the arguments of relations. If not, predicted types are ignored."""
+    bio: Literal["conlleval", "strict"] | None = None
+    """How ill-formed BIO tags were read, if there were tags. It is only named in the signature."""
+
+    @classmethod
+    def for_gold(cls, gold: Iterable[Record], **overrides: Any) -> "Rule":
+        """The default rule: offsets where gold has them all, and types where it has any."""
+        objects = [item for record in gold for item in record.objects]
+        relations = (item for item in objects if item.kind == RELATION)
+        default = cls(
+            match="strings" if any(map(lacks_offsets, objects)) else "offsets",
+            typed=any(argument.type for item in relations for argument in item.arguments),
+        )
+        return replace(default, **overrides)
+
+
+def lacks_offsets(item: Object) -> bool:
+    return any(not argument.spans and not argument.implicit for argument in item.arguments)
