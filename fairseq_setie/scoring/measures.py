@@ -19,9 +19,13 @@ def concerns(measure: str, item: Object) -> bool:
     return measure != DISCONTINUOUS or len(item.arguments[0].spans) > 1
 
 
+def objects_of(records: Iterable[Record], kinds: Collection[str] | None = None) -> list[Object]:
+    return [item for record in records for item in record.objects if item.kind in (kinds or KINDS)]
+
+
 def measures_of(records: Iterable[Record], kinds: Collection[str] | None = None) -> list[str]:
     """The measures of `kinds` that have something to count in `records`."""
-    objects = [item for record in records for item in record.objects if item.kind in (kinds or KINDS)]
+    objects = objects_of(records, kinds)
     return [measure for measure in MEASURES if any(concerns(measure, item) for item in objects)]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ..records import RELATION, Object, Record
+from .measures import objects_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,14 +25,15 @@ class Rule:
     @classmethod
     def for_gold(cls, gold: Iterable[Record], **overrides: Any) -> "Rule":
         """The default rule: offsets where gold has them all, and types where it has any."""
-        objects = [item for record in gold for item in record.objects]
+        objects = objects_of(gold)
         relations = (item for item in objects if item.kind == RELATION)
         default = cls(
-            match="strings" if any(map(lacks_offsets, objects)) else "offsets",
+            match="strings" if lack_offsets(objects) else "offsets",
             typed=any(argument.type for item in relations for argument in item.arguments),
         )
         return replace(default, **overrides)
 
 
-def lacks_offsets(item: Object) -> bool:
-    return any(not argument.spans and not argument.implicit for argument in item.arguments)
+def lack_offsets(objects: Iterable[Object]) -> bool:
+    """Whether any argument is given by its text alone."""
+    return any(not (argument.spans or argument.implicit) for item in objects for argument in item.arguments)

@@ -1,0 +1,36 @@
+"""Checking that predictions answer gold, record by record."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from ..errors import SetieError
+from ..records import Record
+
+
+def check_paired(gold: Sequence[Record], predicted: Sequence[Record]) -> None:
+    """Refuse unless each position holds the same input on both sides. Ids can repeat, so they are no help."""
+    if len(gold) != len(predicted):
+        raise SetieError(
+            f"the number of records is {len(predicted)}, but {len(gold)} in gold; "
+            "records pair by position, so each gold record needs one, even if it has no objects"
+        )
+    for number, (expected, found) in enumerate(zip(gold, predicted, strict=True), 1):
+        if difference := _difference(expected, found):
+            raise SetieError(
+                f"record {number} (id {found.id}) differs from gold {difference}; "
+                "records pair by position, so predict from the gold file, in its own format"
+            )
+
+
+def _difference(gold: Record, predicted: Record) -> str | None:
+    if gold.text != predicted.text:
+        start = _first_mismatch(gold.text, predicted.text)
+        excerpt = slice(max(start - 15, 0), start + 25)
+        return f"in its text, at character {start}: {predicted.text[excerpt]!r}, not {gold.text[excerpt]!r}"
+    if gold.tokens and predicted.tokens and gold.tokens != predicted.tokens:
+        return f"in its tokens, at token {_first_mismatch(gold.tokens, predicted.tokens)}"
+    return None
+
+
+def _first_mismatch(one: Sequence[object], other: Sequence[object]) -> int:
+    return next(index for index in count() if one[index : index + 1] != other[index : index + 1])

@@ -1,0 +1,60 @@
+"""What scoring a file yields, and its form in JSON."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from .counts import Counts, Score
+from .rule import Rule
+from .signature import signature
+
+CONFIDENCE = 95
+"""The coverage of every interval, in percent."""
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The predictions against another system's."""
+
+    other_f1: float
+    difference: float
+    """Our F1 less theirs."""
+    interval: Interval
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Overall:
+    """An average over labels, with the statistics that were asked for."""
+
+    score: Score
+    intervals: dict[str, Interval] | None = None
+    comparison: Comparison | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        statistics = {"intervals": self.intervals, "comparison": self.comparison and asdict(self.comparison)}
+        return self.score._asdict() | {name: value for name, value in statistics.items() if value}
+
+
+@dataclass(frozen=True)
+class Result:
+    """One measure over a whole file. `averages` holds `micro`, and `macro` if it was asked for."""
+
+    measure: str
+    rule: Rule
+    labels: dict[str, Counts]
+    averages: dict[str, Overall]
+
+    @property
+    def counts(self) -> Counts:
+        return sum(self.labels.values(), Counts())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The micro average at the top level, and any other under its name."""
+        averages = {
+            name: overall.to_dict() | {"signature": signature(self.measure, self.rule, name)}
+            for name, overall in self.averages.items()
+        }
+        labels = {label: counts.score._asdict() | asdict(counts) for label, counts in self.labels.items()}
+        return averages.pop("micro") | asdict(self.counts) | averages | {"labels": labels}

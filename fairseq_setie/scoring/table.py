@@ -1,0 +1,51 @@
+"""Results as plain text."""
+
+from collections.abc import Iterator, Sequence
+
+from .counts import Counts, Score
+from .results import CONFIDENCE, Overall, Result
+from .signature import signature, summary
+
+_COLUMNS = ("P", "R", "F1", "hits", "gold", "predicted")
+
+
+def table(results: Sequence[Result]) -> str:
+    """A block for each measure. The last line is always the micro summary of the first."""
+    first = results[0]
+    width = max(len(name) for result in results for name in (*result.labels, "(micro)"))
+    blocks = ["\n".join(_block(result, width)) for result in results]
+    summaries = [
+        summary(first.averages[name].score, first.measure, first.rule, name) for name in first.averages
+    ]
+    return "\n\n".join([*blocks, "\n".join(reversed(summaries))])
+
+
+def _block(result: Result, width: int) -> Iterator[str]:
+    def row(name: str, cells: Sequence[str]) -> str:
+        return f"  {name:<{width}}" + "".join(f"{cell:>10}" for cell in cells)
+
+    yield signature(result.measure, result.rule, ",".join(result.averages))
+    yield row("", _COLUMNS)
+    for label, counts in result.labels.items():
+        yield row(label, _cells(counts.score, counts))
+    for name, overall in result.averages.items():
+        yield row(f"({name})", _cells(overall.score, result.counts if name == "micro" else None))
+    for name, overall in result.averages.items():
+        yield from (f"  {name} {line}" for line in _statistics(overall))
+
+
+def _cells(score: Score, counts: Counts | None) -> list[str]:
+    numbers = (counts.hits, counts.gold, counts.predicted) if counts else ()
+    return [*(f"{figure:.2f}" for figure in score), *map(str, numbers)]
+
+
+def _statistics(overall: Overall) -> Iterator[str]:
+    if overall.intervals:
+        ranges = (f"{name} {low:.2f} to {high:.2f}" for name, (low, high) in overall.intervals.items())
+        yield f"{CONFIDENCE}% intervals: {', '.join(ranges)}"
+    if test := overall.comparison:
+        low, high = test.interval
+        yield (
+            f"F1 against the other file's {test.other_f1:.2f}: {test.difference:+.2f} "
+            f"({CONFIDENCE}% interval {low:+.2f} to {high:+.2f}), p = {test.p_value:.3g}"
+        )

@@ -1,0 +1,28 @@
+"""The counts of a whole file under one measure."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ..records import Record
+from .counts import Counts
+from .matching import count_by_label
+from .rule import Rule
+
+Tally = list[dict[str, Counts]]
+"""Each record's counts by label. Records stay apart because they are what resampling draws."""
+
+
+def tally(gold: Iterable[Record], predicted: Iterable[Record], measure: str, rule: Rule) -> Tally:
+    return [
+        count_by_label(expected.objects, found.objects, measure, rule, expected.text)
+        for expected, found in zip(gold, predicted, strict=True)
+    ]
+
+
+def totals(records: Tally) -> dict[str, Counts]:
+    """Each label's counts over all records, with the labels sorted."""
+    labels: defaultdict[str, Counts] = defaultdict(Counts)
+    for record in records:
+        for label, counts in record.items():
+            labels[label] += counts
+    return dict(sorted(labels.items()))
