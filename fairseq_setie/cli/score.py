@@ -1,0 +1,111 @@
+"""`setie score`: precision, recall and F1 of a file of predictions."""
+
+import argparse
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from .. import formats
+from ..errors import SetieError, located
+from ..formats import conll
+from ..records import Record
+from ..schema import Schema
+from ..scoring import Rule, check_paired, evaluate
+from ..scoring.measures import measures_of, objects_of
+from ..scoring.rule import lack_offsets
+from ..scoring.table import table
+from . import options
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("gold", type=Path, metavar="GOLD", help="the annotated file, in --format")
+    parser.add_argument(
+        "pred", type=Path, metavar="PRED", help="a record for each of those, in --pred-format"
+    )
+    options.add_format(parser)
+    options.add_format(parser, "--pred-format")
+    parser.add_argument("--kinds", type=options.kinds, help="score only these, such as relation,entity")
+    parser.add_argument("--macro", action="store_true", help="add the mean over labels")
+    parser.add_argument("--json", action="store_true", help="print one JSON object in place of the table")
+
+    add = parser.add_argument_group("the rule").add_argument
+    add("--match", choices=["offsets", "strings"], help="(default: offsets, if gold has them all)")
+    add("--types", choices=["strict", "boundaries"], default="strict", help="boundaries ignores entity types")
+    add("--multiset", action="store_true", help="count repeated entities and relations each time")
+    add("--symmetric", type=_labels, default=[], metavar="LABELS", help="relations without a direction: A,B")
+    add("--schema", type=Path, metavar="FILE", help="take such relations from a schema or a SpERT types file")
+    add(
+        "--bio",
+        choices=["conlleval", "strict"],
+        default="conlleval",
+        help="how to read ill-formed conll tags",
+    )
+
+    add = parser.add_argument_group("statistics").add_argument
+    add("--bootstrap", action="store_true", help="add confidence intervals")
+    add(
+        "--compare", type=Path, metavar="PRED2", help="add those, and a paired test against other predictions"
+    )
+    add("--samples", type=options.positive, default=1000, metavar="N", help="resamplings (default: 1000)")
+    add("--seed", type=int, default=1, metavar="N", help="their seed (default: 1)")
+
+
+def run(args: argparse.Namespace) -> None:
+    gold = _read(args.gold, args.format, args.bio)
+    if not measures_of(gold, args.kinds):
+        logger.warning(f"{args.gold}: there is nothing to find, so F1 is 0; check --format and --kinds")
+    rule = _rule(args, gold)
+    predicted = _read_predictions(args.pred, args, gold, rule)
+    other = _read_predictions(args.compare, args, gold, rule) if args.compare else None
+    resampler = None
+    if args.bootstrap or args.compare:
+        from ..scoring.resampling import Resampler  # importing numpy takes longer than scoring does
+
+        resampler = Resampler(args.samples, args.seed)
+    results = evaluate(gold, predicted, rule, args.kinds, macro=args.macro, resampler=resampler, other=other)
+    if args.json:
+        measures = {result.measure: result.to_dict() for result in results}
+        first = results[0].measure
+        print(json.dumps({"measure": first, **measures[first], "measures": measures}, ensure_ascii=False))
+    else:
+        print(table(results))
+
+
+def _rule(args: argparse.Namespace, gold: Sequence[Record]) -> Rule:
+    if args.match == "offsets" and lack_offsets(objects_of(gold, args.kinds)):
+        raise SetieError(f"{args.gold}: some arguments have no offsets; leave out --match to compare strings")
+    if unknown := set(args.symmetric) - {item.label for item in objects_of(gold)}:
+        logger.warning(f"--symmetric names labels that gold lacks: {', '.join(sorted(unknown))}")
+    symmetric = args.symmetric + (Schema.read(args.schema).symmetric if args.schema else [])
+    return Rule.for_gold(
+        gold,
+        types=args.types,
+        multiset=args.multiset,
+        symmetric=frozenset(symmetric),
+        bio=args.bio if "conll" in (args.format, args.pred_format) else None,
+        **({"match": args.match} if args.match else {}),
+    )
+
+
+def _read_predictions(
+    path: Path, args: argparse.Namespace, gold: Sequence[Record], rule: Rule
+) -> list[Record]:
+    predicted = _read(path, args.pred_format, args.bio)
+    with located(str(path)):
+        check_paired(gold, predicted)
+    if rule.match == "offsets" and lack_offsets(objects_of(predicted, args.kinds)):
+        logger.warning(
+            f"{path}: arguments without offsets count as wrong; --match strings compares their text"
+        )
+    return predicted
+
+
+def _read(path: Path, format: str, bio: str) -> list[Record]:
+    return list(conll.read(path, strict=bio == "strict") if format == "conll" else formats.read(path, format))
+
+
+def _labels(value: str) -> list[str]:
+    return [label.strip() for label in value.split(",") if label.strip()]
