@@ -1,31 +1,58 @@
 """`aste`: sentiment triplets as in ASTE-Data-V2: `The soup was cold .####[([1], [3], 'NEG')]`."""
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..records import RELATION, Object, Record, Tokenised
-from .reading import parse_lines
+from ..files import is_unicode
+from ..records import RELATION, Argument, Object, Record, Tokenised
+from .building import ASPECT, OPINION, between, listed
+from .reading import HALF_A_CHARACTER, integers, parse_lines
+from .tally import Tally
+
+_LINE = re.compile(r"(?P<sentence>.*?)(?:#### *|\t *)+(?P<triplets>\[\s*[(\[\]].*?)(?:(?:####|\t).*)?")
+_EXPECTED = "expected a sentence, #### and triplets such as [([1], [3], 'NEG')]"
+
+Triplet = tuple[Sequence[int], Sequence[int], str]
 
 
 def read(path: Path) -> Iterator[Record]:
-    return parse_lines(path, _parse)
+    pairs = Tally(f"{path} lists every index of some spans, yet pairs such as [1, 3] were read as two ends")
+    lists_every_index = False
+    for record, spans in parse_lines(path, _parse):
+        pairs.add(f"record {record.id}", sum(len(span) == 2 and span[1] - span[0] > 1 for span in spans))
+        lists_every_index |= any(len(span) > 2 for span in spans)
+        yield record
+    if lists_every_index:
+        pairs.warn()
 
 
-def _parse(line: str, id: str) -> Record:
-    sentence, separator, literal = line.rpartition("####")
-    if not separator:
-        raise ValueError("expected `sentence####[triplets]`, but there is no ####")
+def _parse(line: str, id: str) -> tuple[Record, list[Sequence[int]]]:
+    """The record, and its spans as the line spells them."""
+    if not (parts := _LINE.fullmatch(line)):
+        raise ValueError(_EXPECTED)
+    words, triplets = Tokenised(parts["sentence"].split()), _triplets(parts["triplets"])
+    objects = [
+        Object(RELATION, polarity, (_argument(words, ASPECT, aspect), _argument(words, OPINION, opinion)))
+        for aspect, opinion, polarity in triplets
+    ]
+    return words.record(id, objects), [span for triplet in triplets for span in triplet[:2]]
+
+
+def _triplets(literal: str) -> list[Triplet]:
     try:
-        triplets = ast.literal_eval(literal.strip())
-    except (SyntaxError, ValueError):
-        raise ValueError("expected triplets such as [([1], [3], 'NEG')] after the ####") from None
-    words = Tokenised(sentence.split())
-    objects = []
-    for aspect, opinion, polarity in triplets:
-        arguments = (
-            words.argument("aspect", aspect[0], aspect[-1]),
-            words.argument("opinion", opinion[0], opinion[-1]),
-        )
-        objects.append(Object(RELATION, polarity, arguments))
-    return words.record(id, objects)
+        triplets = [
+            (aspect, opinion, polarity) for aspect, opinion, polarity, *_ in ast.literal_eval(literal)
+        ]
+    except (MemoryError, SyntaxError, TypeError, ValueError):
+        raise ValueError(_EXPECTED) from None
+    if not all(integers(aspect) and integers(opinion) for aspect, opinion, _ in triplets):
+        raise ValueError(f"{_EXPECTED}, with lists of token indices")
+    if not all(is_unicode(str(polarity)) for _, _, polarity in triplets):
+        raise ValueError(HALF_A_CHARACTER)
+    return triplets
+
+
+def _argument(words: Tokenised, role: str, indices: Sequence[int]) -> Argument:
+    return between(words, role, indices[0], indices[1]) if len(indices) == 2 else listed(words, role, indices)

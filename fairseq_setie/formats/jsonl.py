@@ -1,42 +1,46 @@
 """`jsonl`: records, one JSON object on each line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
-from ..files import is_unicode
 from ..records import Argument, Object, Record, Span
-from .reading import json_object, parse_lines
+from .reading import Fields, field, identifier, integers, json_object, optional, parse_json
+from .writing import write_lines
 
 
 def read(path: Path) -> Iterator[Record]:
-    return parse_lines(path, parse)
+    return parse_json(path, _record)
+
+
+def write(records: Iterable[Record], path: Path | None) -> None:
+    write_lines((record.to_json() for record in records), path)
 
 
 def parse(line: str, id: str = "") -> Record:
     fields = json_object(line)
-    text = _string(fields, "text")
-    objects = tuple(_object(item, text) for item in fields.get("objects") or ())
-    tokens = None if fields.get("tokens") is None else _tokens(fields["tokens"], text)
-    context = None if fields.get("context") is None else tuple(fields["context"])
-    record = Record(str(fields.get("id", id)), text, objects, tokens, context, fields.get("meta"))
-    if "\\u" in line and not is_unicode(record.to_json()):
-        raise ValueError("a \\u escape stands for half of a character")
-    return record
+    return _record(fields, identifier(fields, "id", default=id))
 
 
-def _object(fields: dict[str, Any], text: str) -> Object:
+def _record(fields: Fields, id: str) -> Record:
+    text = field(fields, "text", str)
+    objects = tuple(_object(item, text) for item in optional(fields, "objects", list))
+    tokens = None if fields.get("tokens") is None else _tokens(fields, text)
+    context = None if fields.get("context") is None else tuple(field(fields, "context", list))
+    return Record(id, text, objects, tokens, context, fields.get("meta"))
+
+
+def _object(fields: Fields, text: str) -> Object:
     score = fields.get("score")
     if score is not None and not isinstance(score, int | float):
         raise ValueError(f"'score' must be a number, not {score!r}")
-    arguments = tuple(_argument(argument, text) for argument in fields["arguments"])
+    arguments = tuple(_argument(argument, text) for argument in field(fields, "arguments", list))
     return Object(fields["kind"], fields["label"], arguments, score)
 
 
-def _argument(fields: dict[str, Any], text: str) -> Argument:
-    role = _string(fields, "role")
-    said, type = (_string(fields, name) if fields.get(name) else None for name in ("text", "type"))
-    spans, mentions = (_spans(fields.get(name) or [], name) for name in ("spans", "mentions"))
+def _argument(fields: Fields, text: str) -> Argument:
+    role = field(fields, "role", str)
+    said, type = (optional(fields, name, str) or None for name in ("text", "type"))
+    spans, mentions = _spans(fields, "spans"), _spans(fields, "mentions")
     if not spans:
         return Argument(role, text=said, type=type)
     argument = Argument.at(text, role, spans, type, mentions)
@@ -48,22 +52,17 @@ def _argument(fields: dict[str, Any], text: str) -> Argument:
     return argument
 
 
-def _tokens(values: Any, text: str) -> tuple[Span, ...]:
-    tokens = _spans(values, "tokens")
+def _tokens(fields: Fields, text: str) -> tuple[Span, ...]:
+    tokens = _spans(fields, "tokens")
     edges = [0, *(edge for token in tokens for edge in token), len(text)]
     if edges != sorted(edges):
         raise ValueError("'tokens' must lie inside the text, in order, without overlap")
     return tokens
 
 
-def _spans(values: Any, name: str) -> tuple[Span, ...]:
+def _spans(fields: Fields, name: str) -> tuple[Span, ...]:
+    values = optional(fields, name, list)
     for value in values:
-        if not isinstance(value, list) or [type(edge) for edge in value] != [int, int]:
+        if not integers(value) or len(value) != 2:
             raise ValueError(f"{name!r} must be a list of [start, end] offsets, but holds {value!r}")
     return tuple((start, end) for start, end in values)
-
-
-def _string(fields: dict[str, Any], name: str) -> str:
-    if not isinstance(fields[name], str):
-        raise ValueError(f"{name!r} must be a string, not {fields[name]!r}")
-    return fields[name]

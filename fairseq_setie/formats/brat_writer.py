@@ -1,0 +1,94 @@
+"""Writing `brat`: a folder with a .txt and an .ann file for each record."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..errors import SetieError
+from ..files import replacing
+from ..records import ENTITY, RELATION, Argument, Object, Record, Span
+from .brat import on_one_line
+from .tally import Tally
+
+_UNSAFE = re.compile(r'^\.|[\x00-\x1f/\\:*?"<>|]')
+_LONGEST_NAME = 60  # characters of up to four bytes, where file names hold 255
+
+
+def write(records: Iterable[Record], path: Path | None) -> None:
+    if path is None:
+        raise SetieError("brat is written to a folder; name it with --out")
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise SetieError(f"{path}: exists already; brat is written to a new or empty folder")
+    lost = Tally("objects left out, since brat needs offsets for every argument")
+    taken: Counter[str] = Counter()
+    with replacing(path) as folder:
+        folder.mkdir()
+        for record in records:
+            placed = [item for item in record.objects if all(argument.spans for argument in item.arguments)]
+            lost.add(f"record {record.id}", len(record.objects) - len(placed))
+            name = _file_name(record.id, taken)
+            (folder / f"{name}.txt").write_bytes(record.text.encode())
+            (folder / f"{name}.ann").write_bytes("".join(_Annotations(placed).lines).encode())
+    lost.warn()
+
+
+def _file_name(id: str, taken: Counter[str]) -> str:
+    """A name that stays inside the folder and is new even where file names ignore case."""
+    name = wanted = _UNSAFE.sub("_", id)[:_LONGEST_NAME] or "_"
+    while name.casefold() in taken:
+        taken[wanted.casefold()] += 1
+        name = f"{wanted}-{taken[wanted.casefold()]}"
+    taken[name.casefold()] = 1
+    return name
+
+
+class _Annotations:
+    """The lines of an .ann file. Relations and events point to an entity's line where there is one."""
+
+    def __init__(self, objects: list[Object]) -> None:
+        self.lines: list[str] = []
+        self.counts: Counter[str] = Counter()
+        self.ids: dict[tuple[tuple[Span, ...], str | None], str] = {}
+        for item in sorted(objects, key=lambda item: item.kind != ENTITY):
+            if item.kind == ENTITY:
+                self._entity(item.label, item.arguments[0])
+            elif item.kind == RELATION:
+                head, tail = map(self._id, item.arguments)
+                self._add("R", f"{_word(item.label)} Arg1:{head} Arg2:{tail}")
+            else:
+                self._event(item)
+
+    def _event(self, event: Object) -> None:
+        trigger, *arguments = event.arguments
+        links = [f"{_word(event.label)}:{self._span(event.label, trigger)}"]
+        seen: Counter[str] = Counter()
+        for argument in arguments:
+            role = _word(argument.role)
+            seen[role] += 1
+            links.append(f"{role}{seen[role] if seen[role] > 1 else ''}:{self._id(argument)}")
+        self._add("E", " ".join(links))
+
+    def _id(self, argument: Argument) -> str:
+        known = self.ids.get((argument.spans, argument.type))
+        return known or self._entity(argument.type or argument.role, argument)
+
+    def _entity(self, label: str, argument: Argument) -> str:
+        id = self._span(label, argument)
+        for type in (label, None):
+            self.ids.setdefault((argument.spans, type), id)
+        return id
+
+    def _span(self, label: str, argument: Argument) -> str:
+        offsets = ";".join(f"{start} {end}" for start, end in argument.spans)
+        return self._add("T", f"{_word(label)} {offsets}\t{on_one_line(argument.text or '')}")
+
+    def _add(self, letter: str, body: str) -> str:
+        self.counts[letter] += 1
+        id = f"{letter}{self.counts[letter]}"
+        self.lines.append(f"{id}\t{body}\n")
+        return id
+
+
+def _word(label: str) -> str:
+    return "_".join(label.split()) or "_"

@@ -1,0 +1,26 @@
+"""`casrel`: `text` and a `triple_list` of [subject, relation, object], without offsets."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..records import RELATION, Argument, Object, Record
+from .building import HEAD, TAIL
+from .reading import Fields, field, parse_json
+
+
+def read(path: Path) -> Iterator[Record]:
+    return parse_json(path, _parse)
+
+
+def _parse(fields: Fields, id: str) -> Record:
+    return Record(id, field(fields, "text", str), tuple(map(_relation, field(fields, "triple_list", list))))
+
+
+def _relation(triple: Any) -> Object:
+    match triple:
+        case [str(head), str(label), str(tail)]:
+            return Object(
+                RELATION, label, (Argument(HEAD, text=head or None), Argument(TAIL, text=tail or None))
+            )
+    raise ValueError(f"a triple must be three strings, [subject, relation, object], not {triple!r}")

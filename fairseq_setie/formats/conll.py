@@ -1,0 +1,119 @@
+"""`conll`: a token and its tag on each line, and blank lines between sentences."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, islice, pairwise
+from pathlib import Path
+
+from ..errors import located
+from ..files import read_lines
+from ..records import ENTITY, MENTION, Record, Span, Tokenised
+from ..words import split_words
+from . import bio
+from .building import entity
+from .columns import Columns
+from .tally import Tally
+from .writing import write_lines
+
+Block = list[tuple[str, str]]
+"""The lines of a sentence, each after its place."""
+
+_SAMPLE = 50  # sentences that show the layout
+_HEADER = re.compile(r"# +(id\s|[\w.-]+ *=)")
+_FIELD = re.compile(r"(?:#|\s)(?:(id)\s+(?!=)|([\w.-]+) *= *)(.*?)(?=\t|\s+\w+=|$)")
+
+
+def read(path: Path, strict: bool = False) -> Iterator[Record]:
+    """With `strict`, an I- tag that continues no entity starts none (IOB2)."""
+    blocks = _blocks(path)
+    sample = list(islice(blocks, _SAMPLE))
+    columns, number = _columns(sample), 1
+    for block in chain(sample, blocks):
+        header: dict[str, str] = {}
+        while block and _is_comment(block[0][1], columns):
+            header |= {id or name: value for id, name, value in _FIELD.findall(block.pop(0)[1])}
+        if block or "id" in header:
+            words, tags = _parse(block, columns)
+            chunks = bio.decode(tags, strict)
+            entities = [entity(words.argument(MENTION, first, last, label)) for first, last, label in chunks]
+            id = header.pop("id", None) or header.get("sent_id") or str(number)
+            yield words.record(id, entities, header or None)
+            number += 1
+
+
+def _blocks(path: Path) -> Iterator[Block]:
+    lines = ((place, line.rstrip(" \t\n")) for place, line in read_lines(path))
+    return (list(block) for is_gap, block in groupby(lines, key=lambda pair: _is_gap(pair[1])) if not is_gap)
+
+
+def _is_gap(line: str) -> bool:
+    return not line.strip() or line.startswith("-DOCSTART-")
+
+
+def _columns(sample: list[Block]) -> Columns:
+    """Lines that start with # may be comments, so they show the layout only if there are no others."""
+    rows = [(place, line) for block in sample for place, line in block if not _HEADER.match(line)]
+    if not rows:
+        return Columns(separator=None, count=1, token=0, tag=None)
+    places, lines = zip(*([row for row in rows if not row[1].startswith("#")] or rows), strict=True)
+    with located(places[0]):
+        return Columns.of(lines, places[0])
+
+
+def _is_comment(line: str, columns: Columns) -> bool:
+    return line.startswith("#") and (_HEADER.match(line) is not None or not columns.fit(line))
+
+
+def _parse(block: Block, columns: Columns) -> tuple[Tokenised, list[str]]:
+    rows = []
+    for place, line in block:
+        with located(place):
+            rows.append(columns.parse(line))
+    return Tokenised([token for token, _ in rows]), [tag for _, tag in rows]
+
+
+def write(records: Iterable[Record], path: Path | None) -> None:
+    lost = Tally("objects left out, since conll holds only entities that have one span and do not overlap")
+    write_lines((line for record in records for line in _lines(record, lost)), path)
+    lost.warn()
+
+
+def _lines(record: Record, lost: Tally) -> Iterator[str]:
+    entities = _flat_entities(record)
+    words = _cut(split_words(record.text) if record.tokens is None else record.tokens, entities)
+    starts = [start for start, _ in words]
+    ends = [
+        (bisect_left(starts, start), bisect_left(starts, end) - 1, label)
+        for (start, end), label in entities.items()
+    ]
+    chunks = [(first, last, _cell(label)) for first, last, label in ends if first <= last]
+    lost.add(f"record {record.id}", len(record.objects) - len(chunks))
+    meta = record.meta if isinstance(record.meta, dict) else {}
+    fields = [f"{name}={value}" for name, value in meta.items() if name != "id"]
+    yield "\t".join(map(_cell, [f"# id {_cell(record.id)}", *fields]))
+    for (start, end), tag in zip(words, bio.encode(chunks, len(words)), strict=True):
+        yield f"{_cell(record.text[start:end])}\t{tag}"
+    yield ""
+
+
+def _flat_entities(record: Record) -> dict[Span, str]:
+    """The labels of the entities with one span. Of those that overlap, the longest stays."""
+    entities = [(item.arguments[0].spans, item.label) for item in record.objects if item.kind == ENTITY]
+    whole = [(spans[0], label) for spans, label in entities if len(spans) == 1]
+    kept: dict[Span, str] = {}
+    for (start, end), label in sorted(whole, key=lambda pair: pair[0][0] - pair[0][1]):
+        if all(end <= other_start or other_end <= start for other_start, other_end in kept):
+            kept[start, end] = label
+    return kept
+
+
+def _cut(words: Iterable[Span], entities: Iterable[Span]) -> list[Span]:
+    """`words`, split wherever an entity starts or ends inside one."""
+    edges = set(chain.from_iterable(entities))
+    cuts = ([start, *sorted(edges.intersection(range(start + 1, end))), end] for start, end in words)
+    return [piece for points in cuts for piece in pairwise(points)]
+
+
+def _cell(text: str) -> str:
+    return re.sub(r"[\t\r\n]", " ", text).strip(" ") or "_"

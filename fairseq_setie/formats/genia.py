@@ -1,0 +1,23 @@
+"""`genia`: `tokens`, and `entity_mentions` with exclusive ends, which may nest."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..records import MENTION, Object, Record, Tokenised
+from .building import confirmed, entity, sliced
+from .reading import Fields, field, optional, parse_json
+
+
+def read(path: Path) -> Iterator[Record]:
+    return parse_json(path, _parse, id_field="sent_id")
+
+
+def _parse(fields: Fields, id: str) -> Record:
+    words = Tokenised(field(fields, "tokens", list))
+    return words.record(id, (_entity(words, item) for item in field(fields, "entity_mentions", list)))
+
+
+def _entity(words: Tokenised, fields: Fields) -> Object:
+    start, end = field(fields, "start", int), field(fields, "end", int)
+    mention = sliced(words, MENTION, start, end, field(fields, "entity_type", str))
+    return entity(confirmed(mention, optional(fields, "text", str)))
