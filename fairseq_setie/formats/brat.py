@@ -63,8 +63,8 @@ class _Annotations:
         self.lines: list[tuple[str, str, str]] = []
         self.spans: dict[str, Argument] = {}
         self.triggers: dict[str, str] = {}
-        for place, line in read_lines(path, newline="\n"):
-            id, *rest = line.rstrip("\r\n").split(maxsplit=1) or ["#"]
+        for place, line in read_lines(path):
+            id, *rest = line.removesuffix("\n").split(maxsplit=1) or ["#"]
             if _IGNORED.fullmatch(id):
                 continue
             body = "".join(rest)
@@ -135,7 +135,7 @@ def _span(text: str, body: str) -> tuple[Argument, bool]:
     spans = [(int(start), int(end)) for start, end in map(str.split, parts["spans"].split(";"))]
     argument = Argument.at(text, MENTION, spans, parts["type"])
     readings = (" ".join(text[start:end] for start, end in order) for order in (spans, argument.spans))
-    return argument, not parts["text"] or on_one_line(parts["text"]) in map(on_one_line, readings)
+    return argument, not parts["text"] or parts["text"] in map(on_one_line, readings)
 
 
 def _links(body: str) -> list[tuple[str, str]]:

@@ -20,7 +20,6 @@ def _parse(fields: Fields, id: str) -> Record:
 def _relation(triple: Any) -> Object:
     match triple:
         case [str(head), str(label), str(tail)]:
-            return Object(
-                RELATION, label, (Argument(HEAD, text=head or None), Argument(TAIL, text=tail or None))
-            )
+            arguments = Argument(HEAD, text=head.strip() or None), Argument(TAIL, text=tail.strip() or None)
+            return Object(RELATION, label, arguments)
     raise ValueError(f"a triple must be three strings, [subject, relation, object], not {triple!r}")
