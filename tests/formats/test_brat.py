@@ -1,0 +1,140 @@
+import gzip
+import re
+
+import pytest
+
+from fairseq_setie import formats
+from fairseq_setie.errors import SetieError
+from fairseq_setie.records import Argument, Object, Record
+
+TEXT = "Ada met\r\nBob and Eve"
+ADA, MET, BOB, EVE = '"Ada"[0:3]', '"met"[4:7]', '"Bob"[9:12]', '"Eve"[17:20]'
+SPANS = "T1\tPer 0 3\tAda\nT2\tPer 9 12\tBob\nT3\tPer 17 20\tEve\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(files, path="."):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(
+                gzip.compress(content.encode()) if ".gz" in name else content.encode()
+            )
+        return list(formats.read(tmp_path / path, "brat"))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ("", []),
+        ("A1\tNegated T1\n#1\tAnnotatorNotes T1\tnote\nN1\tReference T1 db:1\tAda\n\n", []),
+        ("T4\tPer 17 20;0 3\tEve Ada\r\n", ['Per(mention="Ada Eve"[0:3,17:20])']),
+        ("T4 Per 0 3 Ada\rT5\tPer 0 3\n", [f"Per(mention={ADA})"] * 2),
+        ("R1\tKnows Arg2:T2 Arg1:T1\t\n", [f"Knows(head:Per={ADA}, tail:Per={BOB})"]),
+        ("*\tOR T3 T1 T2\n", [f"OR(head:Per={ADA}, tail:Per={BOB})", f"OR(head:Per={BOB}, tail:Per={EVE})"]),
+        (
+            "E1\tLife:Meet:T4 Who:T1 Who2:T2 Arg1:T3\nE2\tSay:T4 What:E1\nT4\tMeet 4 7\tmet\n",
+            [
+                f"Life:Meet(trigger={MET}, Who={ADA}, Who={BOB}, Arg1={EVE})",
+                f"Say(trigger={MET}, What={MET})",
+            ],
+        ),
+    ],
+)
+def test_lines(read, lines, expected, caplog):
+    [record] = read({"a.txt": TEXT, "a.ann": lines + SPANS})
+    people = [f"Per(mention={name})" for name in (ADA, BOB, EVE)]
+    assert (record.id, record.text, record.tokens) == ("a", TEXT, None)
+    assert [str(item) for item in record.objects] == expected + people
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("txt", "ann", "path"),
+    [
+        ("a.1.txt", "a.1.ann", "a.1.txt"),
+        ("a.1.txt", "a.1.ann", "a.1.ann"),
+        ("a.1.txt.gz", "a.1.ann.gz", "."),
+        *(
+            ("text/a.1.txt", "original/a.1.ann", path)
+            for path in (".", "text", "original", "original/a.1.ann")
+        ),
+    ],
+)
+def test_places(read, txt, ann, path):
+    records = read({txt: TEXT, ann: SPANS, "._a.txt": "", "annotation.conf": ""}, path)
+    assert [(record.id, len(record.objects)) for record in records] == [("a.1", 3)]
+
+
+def test_offsets_are_trusted_with_one_warning(read, caplog):
+    records = read(
+        {
+            f"{id}.{end}": content
+            for id in (10, 2)
+            for end, content in [("txt", TEXT), ("ann", "T1\tX 4 8\tmet")]
+        }
+    )
+    assert [(record.id, record.objects[0].arguments[0].text) for record in records] == [
+        ("2", "met\r"),
+        ("10", "met\r"),
+    ]
+    [message] = caplog.messages
+    assert re.search(r"differ.*: 2 \(the first: .*2\.ann:1\)", message)
+
+
+def test_text_without_annotations(read, caplog):
+    assert read({"a.txt": TEXT}) == [Record("a", TEXT)]
+    assert "without an .ann" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("T4\tPer 3\tAda", "expected a span"),
+        ("T4\tPer 3 99\tAda", "outside the 20 characters"),
+        ("T1\tPer 0 3\tAda", "T1 is defined twice"),
+        ("R1\tKnows Arg1:T1 Arg2:T9", "T9 is no span"),
+        ("R1\tKnows Arg1:T1", "expected a relation"),
+        ("E1", "expected links"),
+        ("*\tOR T1", "expected an equivalence"),
+        ("And so on", "expected a line that starts with"),
+    ],
+)
+def test_faults(read, line, cause):
+    with pytest.raises(SetieError, match=f"a.ann:4: .*{cause}"):
+        read({"a.txt": TEXT, "a.ann": SPANS + line})
+
+
+@pytest.mark.parametrize(("files", "cause"), [({}, "expected a .txt"), ({"a.ann": ""}, "no a.txt")])
+def test_missing_files(read, files, cause):
+    with pytest.raises(SetieError, match=cause):
+        read(files)
+
+
+def test_round_trip(read, tmp_path, caplog):
+    more = "T4\tX 0 3;4 12\nT5\tMeet 4 7\nR1\tKnows Arg1:T1 Arg2:T4\nE1\tMeet:T5 Who:T1 Who2:T2\n"
+    records = read({"a.txt": TEXT, "a.ann": SPANS + more})
+    formats.write(records, tmp_path / "out", "brat")
+    assert read({}, "out") == records
+    assert not caplog.text
+
+
+def test_ids_neither_escape_nor_collide(tmp_path):
+    ids = ["../up", "/root", "", ".", "a", "a-2", "A", "a", "a-2", "nul\0", "長" * 200, "長" * 201]
+    formats.write([Record(id, str(number)) for number, id in enumerate(ids)], tmp_path / "out", "brat")
+    assert list(tmp_path.iterdir()) == [tmp_path / "out"]
+    assert sorted(int(record.text) for record in formats.read(tmp_path / "out", "brat")) == list(
+        range(len(ids))
+    )
+
+
+def test_writer_counts_objects_without_offsets(tmp_path, caplog):
+    ada, bob = Argument.at(TEXT, "aspect", [(0, 3)]), Argument.at(TEXT, "opinion", [(9, 12)])
+    objects = [Object("relation", "so so", (ada, other)) for other in (bob, Argument("opinion"))]
+    formats.write([Record("r", TEXT, tuple(objects))], tmp_path, "brat")
+    assert (
+        tmp_path / "r.ann"
+    ).read_text() == "T1\taspect 0 3\tAda\nT2\topinion 9 12\tBob\nR1\tso_so Arg1:T1 Arg2:T2\n"
+    assert ": 1 (the first: record r)" in caplog.text
