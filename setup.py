@@ -20,7 +20,7 @@ setup(
         "python-Levenshtein>=0.25",
         "regex>=2024.4",
         "safetensors>=0.5",
-        "sentencepiece>=0.2",
+        "sentencepiece>=0.2.2",
         "tokenizers>=0.22",
         "torch>=2.11",
         "transformers>=5",

@@ -13,6 +13,8 @@ from typing import Any
 from .errors import SetieError
 
 STDIN = Path("-")
+DATA_MANIFEST, MODEL_CONFIG = "setie-data.json", "setie-model.json"
+"""The files that make a folder prepared data, or an exported model."""
 
 
 def read_lines(path: Path, newline: str | None = None) -> Iterator[tuple[str, str]]:

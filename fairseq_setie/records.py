@@ -76,9 +76,7 @@ class Object:
             if not self.arguments:
                 raise ValueError("an event needs its trigger as the first argument")
         elif len(self.arguments) != (needed := 1 if self.kind == ENTITY else 2):
-            raise ValueError(
-                f"the {self.kind} {self.label} has {len(self.arguments)} arguments, not {needed}"
-            )
+            raise ValueError(f"the {self.kind} {self.label} has {len(self.arguments)} arguments, not {needed}")
 
     def to_dict(self) -> dict[str, Any]:
         score = {} if self.score is None else {"score": self.score}

@@ -48,6 +48,21 @@ class Schema:
     def kinds(self) -> list[str]:
         return [kind for kind in KINDS if self.labels(kind)]
 
+    @property
+    def all_types(self) -> list[str]:
+        return sorted({type for types in self.types.values() for type in types if type})
+
+    @property
+    def event_roles(self) -> list[str]:
+        return sorted({role for roles in self.events.values() for role in roles[1:]})
+
+    def by_roles(self, kind: str) -> dict[tuple[str, ...], list[str]]:
+        """The labels of `kind`, grouped by their roles."""
+        groups: dict[tuple[str, ...], list[str]] = {}
+        for label, roles in self.labels(kind).items():
+            groups.setdefault(tuple(roles), []).append(label)
+        return groups
+
     def types_of(self, role: str) -> list[str | None]:
         return self.types.get(role, [None])
 
@@ -64,7 +79,9 @@ class Schema:
             roles = [argument.role for argument in item.arguments]
             known = self.labels(item.kind).setdefault(item.label, roles[:1] if item.kind == EVENT else roles)
             if item.kind == EVENT:
-                known += [role for role in dict.fromkeys(roles[1:]) if role not in known[1:]]
+                known[1:] = sorted({*known[1:], *roles[1:]})
+            if known[0] != roles[0] or (item.kind == RELATION and known != roles):
+                raise ValueError(f"the {item.kind} {item.label} has the roles {roles} here, but {known} elsewhere")
             for argument in item.arguments:
                 self.discontinuous |= len(argument.spans) > 1
                 if argument.implicit and argument.role not in self.implicit:
@@ -100,9 +117,7 @@ class Schema:
         blank = cls().to_dict()
         for name, value in content.items():
             if name not in blank:
-                raise ValueError(
-                    f"unknown field {name!r}; a schema has {', '.join(f.name for f in fields(cls))}"
-                )
+                raise ValueError(f"unknown field {name!r}; a schema has {', '.join(f.name for f in fields(cls))}")
             if not isinstance(value, type(blank[name])):
                 raise ValueError(f"{name!r} must be a {type(blank[name]).__name__}, not {value!r}")
         schema = cls(**content)

@@ -48,7 +48,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _send_messages_to_stderr() -> None:
-    logger = logging.getLogger("fairseq_setie")
-    logger.handlers = [logging.StreamHandler()]
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
+    """Before fairseq is imported, which would show all that any library logs, and on stdout."""
+    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    logging.getLogger("fairseq_setie").setLevel(logging.INFO)

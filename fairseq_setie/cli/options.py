@@ -2,6 +2,7 @@
 
 import argparse
 
+from ..errors import SetieError
 from ..formats import READERS
 from ..records import KINDS
 
@@ -23,3 +24,29 @@ def positive(value: str) -> int:
     if not value.isdecimal() or int(value) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {value!r}")
     return int(value)
+
+
+def seed(value: str) -> int:
+    if not value.isdecimal() or int(value) >= 2**31:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 0 to {2**31 - 1}, not {value!r}")
+    return int(value)
+
+
+def share(value: str) -> float:
+    if not 0 <= float(value) < 1:
+        raise argparse.ArgumentTypeError(f"expected a number from 0 to below 1, not {value!r}")
+    return float(value)
+
+
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace what an earlier run wrote there")
+
+
+def check_folder(args: argparse.Namespace, marker: str) -> None:
+    """Refuse an `out` that holds anything, unless it is an earlier result, with `marker`, and may be replaced."""
+    if not args.out.exists() or (args.out.is_dir() and not any(args.out.iterdir())):
+        return
+    if not (args.out / marker).is_file():
+        raise SetieError(f"{args.out} exists, and is no earlier result of this command; choose another name")
+    if not args.overwrite:
+        raise SetieError(f"{args.out} exists; choose another name, or pass --overwrite")

@@ -22,9 +22,7 @@ logger = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("gold", type=Path, metavar="GOLD", help="the annotated file, in --format")
-    parser.add_argument(
-        "pred", type=Path, metavar="PRED", help="a record for each of those, in --pred-format"
-    )
+    parser.add_argument("pred", type=Path, metavar="PRED", help="a record for each of those, in --pred-format")
     options.add_format(parser)
     options.add_format(parser, "--pred-format")
     parser.add_argument("--kinds", type=options.kinds, help="score only these, such as relation,entity")
@@ -46,9 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("statistics").add_argument
     add("--bootstrap", action="store_true", help="add confidence intervals")
-    add(
-        "--compare", type=Path, metavar="PRED2", help="add those, and a paired test against other predictions"
-    )
+    add("--compare", type=Path, metavar="PRED2", help="add those, and a paired test against other predictions")
     add("--samples", type=options.positive, default=1000, metavar="N", help="resamplings (default: 1000)")
     add("--seed", type=int, default=1, metavar="N", help="their seed (default: 1)")
 
@@ -90,16 +86,12 @@ def _rule(args: argparse.Namespace, gold: Sequence[Record]) -> Rule:
     )
 
 
-def _read_predictions(
-    path: Path, args: argparse.Namespace, gold: Sequence[Record], rule: Rule
-) -> list[Record]:
+def _read_predictions(path: Path, args: argparse.Namespace, gold: Sequence[Record], rule: Rule) -> list[Record]:
     predicted = _read(path, args.pred_format, args.bio)
     with located(str(path)):
         check_paired(gold, predicted)
     if rule.match == "offsets" and lack_offsets(objects_of(predicted, args.kinds)):
-        logger.warning(
-            f"{path}: arguments without offsets count as wrong; --match strings compares their text"
-        )
+        logger.warning(f"{path}: arguments without offsets count as wrong; --match strings compares their text")
     return predicted
 
 

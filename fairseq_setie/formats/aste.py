@@ -42,9 +42,7 @@ def _parse(line: str, id: str) -> tuple[Record, list[Sequence[int]]]:
 
 def _triplets(literal: str) -> list[Triplet]:
     try:
-        triplets = [
-            (aspect, opinion, polarity) for aspect, opinion, polarity, *_ in ast.literal_eval(literal)
-        ]
+        triplets = [(aspect, opinion, polarity) for aspect, opinion, polarity, *_ in ast.literal_eval(literal)]
     except (MemoryError, SyntaxError, TypeError, ValueError):
         raise ValueError(_EXPECTED) from None
     if not all(integers(aspect) and integers(opinion) for aspect, opinion, _ in triplets):

@@ -92,9 +92,7 @@ class _Annotations:
                     case "*":
                         objects += self._equivalence(body)
                     case _:
-                        raise ValueError(
-                            f"expected a line that starts with T, R, E, *, A, M, N or #, not {id!r}"
-                        )
+                        raise ValueError(f"expected a line that starts with T, R, E, *, A, M, N or #, not {id!r}")
         return tuple(objects)
 
     def _argument(self, id: str) -> Argument:
@@ -115,9 +113,7 @@ class _Annotations:
         roles = {role for role, _ in links}
         # brat numbers the repeats of a role: Theme, Theme2.
         links = [(plain if (plain := role.rstrip("0123456789")) in roles else role, id) for role, id in links]
-        arguments = (
-            replace(self._argument(id), role=role, type=None) for role, id in [(TRIGGER, trigger), *links]
-        )
+        arguments = (replace(self._argument(id), role=role, type=None) for role, id in [(TRIGGER, trigger), *links])
         return Object(EVENT, label, tuple(arguments))
 
     def _equivalence(self, body: str) -> list[Object]:

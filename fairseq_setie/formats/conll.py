@@ -84,8 +84,7 @@ def _lines(record: Record, lost: Tally) -> Iterator[str]:
     words = _cut(split_words(record.text) if record.tokens is None else record.tokens, entities)
     starts = [start for start, _ in words]
     ends = [
-        (bisect_left(starts, start), bisect_left(starts, end) - 1, label)
-        for (start, end), label in entities.items()
+        (bisect_left(starts, start), bisect_left(starts, end) - 1, label) for (start, end), label in entities.items()
     ]
     chunks = [(first, last, _cell(label)) for first, last, label in ends if first <= last]
     lost.add(f"record {record.id}", len(record.objects) - len(chunks))

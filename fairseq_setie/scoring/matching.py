@@ -9,9 +9,7 @@ from .facts import Fact, counts_repeats, facts
 from .rule import Rule
 
 
-def count(
-    gold: Sequence[Object], predicted: Sequence[Object], measure: str, rule: Rule, text: str = ""
-) -> Counts:
+def count(gold: Sequence[Object], predicted: Sequence[Object], measure: str, rule: Rule, text: str = "") -> Counts:
     """The counts of one record. Its `text` is needed only to match other mentions as strings."""
     return sum(count_by_label(gold, predicted, measure, rule, text).values(), Counts())
 

@@ -14,9 +14,7 @@ def table(results: Sequence[Result]) -> str:
     first = results[0]
     width = max(len(name) for result in results for name in (*result.labels, "(micro)"))
     blocks = ["\n".join(_block(result, width)) for result in results]
-    summaries = [
-        summary(first.averages[name].score, first.measure, first.rule, name) for name in first.averages
-    ]
+    summaries = [summary(first.averages[name].score, first.measure, first.rule, name) for name in first.averages]
     return "\n\n".join([*blocks, "\n".join(reversed(summaries))])
 
 

@@ -17,9 +17,7 @@ def read(tmp_path):
     def read(files, path="."):
         for name, content in files.items():
             (tmp_path / name).parent.mkdir(exist_ok=True)
-            (tmp_path / name).write_bytes(
-                gzip.compress(content.encode()) if ".gz" in name else content.encode()
-            )
+            (tmp_path / name).write_bytes(gzip.compress(content.encode()) if ".gz" in name else content.encode())
         return list(formats.read(tmp_path / path, "brat"))
 
     return read
@@ -57,10 +55,7 @@ def test_lines(read, lines, expected, caplog):
         ("a.1.txt", "a.1.ann", "a.1.txt"),
         ("a.1.txt", "a.1.ann", "a.1.ann"),
         ("a.1.txt.gz", "a.1.ann.gz", "."),
-        *(
-            ("text/a.1.txt", "original/a.1.ann", path)
-            for path in (".", "text", "original", "original/a.1.ann")
-        ),
+        *(("text/a.1.txt", "original/a.1.ann", path) for path in (".", "text", "original", "original/a.1.ann")),
     ],
 )
 def test_places(read, txt, ann, path):
@@ -70,11 +65,7 @@ def test_places(read, txt, ann, path):
 
 def test_offsets_are_trusted_with_one_warning(read, caplog):
     records = read(
-        {
-            f"{id}.{end}": content
-            for id in (10, 2)
-            for end, content in [("txt", TEXT), ("ann", "T1\tX 4 8\tmet")]
-        }
+        {f"{id}.{end}": content for id in (10, 2) for end, content in [("txt", TEXT), ("ann", "T1\tX 4 8\tmet")]}
     )
     assert [(record.id, record.objects[0].arguments[0].text) for record in records] == [
         ("2", "met\r"),
@@ -125,16 +116,12 @@ def test_ids_neither_escape_nor_collide(tmp_path):
     ids = ["../up", "/root", "", ".", "a", "a-2", "A", "a", "a-2", "nul\0", "長" * 200, "長" * 201]
     formats.write([Record(id, str(number)) for number, id in enumerate(ids)], tmp_path / "out", "brat")
     assert list(tmp_path.iterdir()) == [tmp_path / "out"]
-    assert sorted(int(record.text) for record in formats.read(tmp_path / "out", "brat")) == list(
-        range(len(ids))
-    )
+    assert sorted(int(record.text) for record in formats.read(tmp_path / "out", "brat")) == list(range(len(ids)))
 
 
 def test_writer_counts_objects_without_offsets(tmp_path, caplog):
     ada, bob = Argument.at(TEXT, "aspect", [(0, 3)]), Argument.at(TEXT, "opinion", [(9, 12)])
     objects = [Object("relation", "so so", (ada, other)) for other in (bob, Argument("opinion"))]
     formats.write([Record("r", TEXT, tuple(objects))], tmp_path, "brat")
-    assert (
-        tmp_path / "r.ann"
-    ).read_text() == "T1\taspect 0 3\tAda\nT2\topinion 9 12\tBob\nR1\tso_so Arg1:T1 Arg2:T2\n"
+    assert (tmp_path / "r.ann").read_text() == "T1\taspect 0 3\tAda\nT2\topinion 9 12\tBob\nR1\tso_so Arg1:T1 Arg2:T2\n"
     assert ": 1 (the first: record r)" in caplog.text

@@ -113,9 +113,7 @@ def test_round_trip(read, tmp_path):
 
 def test_writer_splits_words_and_counts_what_it_cannot_hold(capsys, caplog):
     text = "antiviral drugs, hot"
-    first, both, apart = (
-        Argument.at(text, "mention", spans) for spans in ([(4, 9)], [(4, 15)], [(0, 4), (17, 20)])
-    )
+    first, both, apart = (Argument.at(text, "mention", spans) for spans in ([(4, 9)], [(4, 15)], [(0, 4), (17, 20)]))
     objects = [Object("entity", "X", (argument,)) for argument in (first, both, apart, Argument("mention"))]
     formats.write([Record("r", text, (*objects, Object("relation", "R", (first, both))))], None, "conll")
     assert capsys.readouterr().out == "# id r\nanti\tO\nviral\tB-X\ndrugs\tI-X\n,\tO\nhot\tO\n\n"

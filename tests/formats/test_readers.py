@@ -26,9 +26,7 @@ BABBAGE_UIE = {"type": "Per", "offset": [3], "text": "Babbage"}
 ITEMS = {
     "jsonl": {
         "text": TEXT,
-        "objects": [
-            {"kind": "entity", "label": "Per", "arguments": [{"role": "mention", "spans": [[0, 12]]}]}
-        ],
+        "objects": [{"kind": "entity", "label": "Per", "arguments": [{"role": "mention", "spans": [[0, 12]]}]}],
     },
     "bartabsa": {
         "words": TOKENS,
@@ -79,8 +77,7 @@ ITEMS = {
 }
 LINES = {format: json.dumps(item) for format, item in ITEMS.items()} | {
     "aste": f"{TEXT}####[([0, 1], [2], 'POS')]",
-    "aste-v1": f"{TEXT}####Ada=T-POS Lovelace=T-POS met=O Babbage=O .=O"
-    "####Ada=O Lovelace=O met=S Babbage=O .=O",
+    "aste-v1": f"{TEXT}####Ada=T-POS Lovelace=T-POS met=O Babbage=O .=O####Ada=O Lovelace=O met=S Babbage=O .=O",
 }
 EXPECTED = {
     "jsonl": PEOPLE[:1],
@@ -185,9 +182,7 @@ def test_arrays_and_extra_fields(read, format):
         ),
         (
             "uie",
-            json.dumps(
-                {"tokens": ["北", "京"], "entity": [{"type": "地", "offset": [0, 1], "text": "北京"}]}
-            ),
+            json.dumps({"tokens": ["北", "京"], "entity": [{"type": "地", "offset": [0, 1], "text": "北京"}]}),
             ['地(mention="北 京"[0:3])'],
         ),
         (
@@ -195,9 +190,7 @@ def test_arrays_and_extra_fields(read, format):
             {
                 "entity": [],
                 "event": [],
-                "relation": [
-                    {"type": "POS", "args": [MET_UIE | {"type": "opinion"}, ADA_UIE | {"type": "aspect"}]}
-                ],
+                "relation": [{"type": "POS", "args": [MET_UIE | {"type": "opinion"}, ADA_UIE | {"type": "aspect"}]}],
             },
             [LIKED],
         ),

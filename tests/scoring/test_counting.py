@@ -117,9 +117,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize(
-    ("measure", "name"), [(measure, name) for measure in CASES for name in CASES[measure]]
-)
+@pytest.mark.parametrize(("measure", "name"), [(measure, name) for measure in CASES for name in CASES[measure]])
 def test_count(measure, name):
     gold, predicted, rule, expected = CASES[measure][name]
     assert count(gold, predicted, measure, rule, TEXT) == Counts(*expected)

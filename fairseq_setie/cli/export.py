@@ -1,0 +1,23 @@
+"""`setie export`"""
+
+import argparse
+from pathlib import Path
+
+from ..files import MODEL_CONFIG, replacing
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("checkpoint", type=Path, metavar="CHECKPOINT")
+    parser.add_argument("out", type=Path, metavar="MODEL")
+    options.add_overwrite(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    options.check_folder(args, MODEL_CONFIG)
+
+    from .. import storage
+
+    stored = storage.load(args.checkpoint)
+    with replacing(args.out) as folder:
+        stored.save(folder)

@@ -1,0 +1,111 @@
+"""`setie prepare`"""
+
+import argparse
+from pathlib import Path
+
+from ..corpus import read_splits
+from ..errors import SetieError
+from ..files import DATA_MANIFEST, replacing
+from ..sampling import STRATEGIES, Sampling
+from ..schema import Schema
+from ..sources import MAX_WINDOW
+from ..subwords import Subwords, train_sentencepiece
+from ..targets import TARGETS
+from ..words import words_of
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser, out: str = "DATA") -> None:
+    add = parser.add_argument
+    add("--train", type=Path, required=True, metavar="FILE", help="the annotated training data")
+    add("--valid", type=Path, metavar="FILE", help="default: a seeded tenth of the training data")
+    add("--test", type=Path, metavar="FILE")
+    options.add_format(parser)
+    add("--out", type=Path, required=True, metavar=out)
+    options.add_overwrite(parser)
+    add(
+        "--kinds",
+        type=options.kinds,
+        help="what to learn, such as entity,relation (default: all that can be)",
+    )
+    add("--schema", type=Path, metavar="FILE", help="names and symmetric relations (default: inferred)")
+    add("--target", choices=TARGETS, default="pointer", help="the target format (default: pointer)")
+    add(
+        "--backbone",
+        metavar="NAME",
+        help="a BART or T5, by hub name or folder; `none` for a stock architecture",
+    )
+    add("--orderings", type=options.positive, default=Sampling.count, metavar="K", help="at most (default: 6)")
+    add("--sampling", choices=STRATEGIES, default=Sampling.strategy, help="of orderings (default: top-k)")
+    add("--nested", action="store_true", help="also reorder an event's arguments, or a head's tails")
+    add("--noise", type=options.share, default=0.0, metavar="RATE", help="rejection noise, for --target sel")
+    add(
+        "--window",
+        type=options.positive,
+        default=MAX_WINDOW,
+        metavar="N",
+        help="sentences share a source up to N subwords (default and most: 512)",
+    )
+    add("--sentencepiece", type=Path, metavar="FILE", help="use this model instead of a backbone")
+    add(
+        "--vocabulary",
+        type=options.positive,
+        default=8000,
+        metavar="N",
+        help="of the sentencepiece model trained for --backbone none",
+    )
+    add("--seed", type=options.seed, default=1)
+
+
+def run(args: argparse.Namespace) -> None:
+    options.check_folder(args, DATA_MANIFEST)
+    prepare(args, args.out)
+
+
+def prepare(args: argparse.Namespace, folder: Path) -> None:
+    target = TARGETS[args.target]
+    backbone = None if args.backbone == "none" or args.sentencepiece else args.backbone or target.backbone
+    _check(args, backbone)
+    paths = {split: path for split in ("train", "valid", "test") if (path := getattr(args, split))}
+    given = Schema.read(args.schema) if args.schema else Schema()
+    splits, schema = read_splits(paths, args.format, given, args.kinds or target.kinds, args.seed)
+    if missing := [kind for kind in args.kinds or () if kind not in schema.kinds]:
+        raise SetieError(f"{args.train}: there is no {missing[0]} to learn from")
+
+    # These take seconds to import, which a malformed file should not have to wait for.
+    from ..blueprint import Blueprint
+    from ..modeling import pretrained
+    from ..plugin import binarized
+
+    if backbone:
+        architecture, subwords = pretrained.describe(backbone)
+        backbone = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
+    else:
+        sentences = (" ".join(record.text[a:b] for a, b in words_of(record)) for record in splits["train"])
+        model = (
+            args.sentencepiece.read_bytes() if args.sentencepiece else train_sentencepiece(sentences, args.vocabulary)
+        )
+        architecture, subwords = None, Subwords.from_sentencepiece(model)
+    blueprint = Blueprint(args.target, schema, subwords, architecture, args.window, noise=args.noise)
+    with replacing(folder) as scratch:
+        binarized.write(
+            scratch,
+            splits,
+            blueprint,
+            Sampling(args.sampling, args.orderings, args.nested),
+            backbone,
+            args.seed,
+        )
+
+
+def _check(args: argparse.Namespace, backbone: str | None) -> None:
+    if beyond := [kind for kind in args.kinds or () if kind not in TARGETS[args.target].kinds]:
+        raise SetieError(f"--target {args.target} cannot express the kind {beyond[0]}; pointer and sel express all")
+    if args.target == "pointer" and backbone is None:
+        raise SetieError("--target pointer needs a backbone; without one, choose rebel, text2event or sel")
+    if args.sentencepiece and args.backbone not in (None, "none"):
+        raise SetieError("a backbone brings its own tokenizer; give --backbone or --sentencepiece, not both")
+    if args.noise and args.target != "sel":
+        raise SetieError("--noise belongs to --target sel")
+    if args.window > MAX_WINDOW:
+        raise SetieError(f"--window can be at most {MAX_WINDOW}, not {args.window}")

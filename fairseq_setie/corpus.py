@@ -1,0 +1,52 @@
+"""Annotated files, read and checked, with the schema that their training split shows."""
+
+import logging
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+from random import Random
+
+from . import formats
+from .errors import SetieError, located
+from .records import Record
+from .schema import Schema
+from .spool import Spool
+
+logger = logging.getLogger(__name__)
+
+
+def read_splits(
+    paths: Mapping[str, Path], format: str, given: Schema, kinds: Collection[str], seed: int
+) -> tuple[dict[str, Iterable[Record]], Schema]:
+    """The records of each split, and `given` grown to cover the objects of `kinds` in the training file."""
+    schema = given.only(kinds)
+
+    def learning(records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            objects = [item for item in record.objects if item.kind in kinds]
+            with located(f"{paths['train']}: record {record.id}"):
+                for item in objects:
+                    if (listed := given.labels(item.kind)) and item.label not in listed:
+                        raise ValueError(f"the schema has no {item.kind} {item.label!r}, only {', '.join(listed)}")
+                schema.learn(objects)
+            yield record
+
+    spools = {}
+    for split, path in paths.items():
+        records = formats.read(path, format)
+        spools[split] = Spool(learning(records) if split == "train" else records)
+        if not spools[split]:
+            raise SetieError(f"{path}: the file holds no records")
+    if not schema.kinds:
+        raise SetieError(f"{paths['train']}: there is no {' or '.join(kinds)} to learn from")
+    if "valid" not in spools:
+        spools["train"], spools["valid"] = _hold_out(spools["train"], seed)
+    return dict(spools), schema.only(kinds)
+
+
+def _hold_out(records: Spool, seed: int) -> tuple[Spool, Spool]:
+    if len(records) < 2:
+        raise SetieError("one record is too few to hold some out for validation; give more, or --valid")
+    held = set(Random(seed).sample(range(len(records)), max(1, len(records) // 10)))
+    logger.info("no --valid: holding out a tenth of the training file, %d of %d records", len(held), len(records))
+    train = Spool(record for index, record in enumerate(records) if index not in held)
+    return train, Spool(record for index, record in enumerate(records) if index in held)

@@ -1,0 +1,117 @@
+"""From a gold record to training examples: its windows, each with the units of the objects that it holds."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from random import Random
+
+from .blueprint import Blueprint
+from .records import Argument, Object, Record, Span
+from .sampling import Unit
+from .sources import Source
+from .targets import in_reference_order
+from .targets.grammar import Mention
+from .targets.text import gap
+from .words import words_of
+
+CUT = "spans cut a word, which was split there"
+WIDENED = "spans cut a subword, and were widened"
+AMBIGUOUS = "arguments without offsets occur more than once, and were placed nearest the other arguments"
+LEFT_OUT = "objects are in the gold but in no target, because of "
+
+
+@dataclass
+class Example:
+    source: Source
+    objects: list[Object]
+    units: list[Unit]
+
+
+def examples_of(record: Record, blueprint: Blueprint, seed: str, notes: Counter[str]) -> list[Example]:
+    """Whatever had to be changed or left out is counted in `notes`."""
+    sources, kinds = list(blueprint.sources(record)), blueprint.schema.kinds
+    held: list[list[Object]] = [[] for _ in sources]
+    for gold in record.objects:
+        if gold.kind not in kinds:
+            continue
+        if (item := _placed(gold, record, notes)) is None:
+            notes[LEFT_OUT + "an argument that does not occur in the text"] += 1
+        elif obstacle := blueprint.target.obstacle(item):
+            notes[LEFT_OUT + obstacle] += 1
+        elif home := next(_homes(item, sources), None):
+            index, places = home
+            arguments = (_snapped(*each, sources[index], notes) for each in zip(item.arguments, places, strict=True))
+            held[index].append(Object(item.kind, item.label, tuple(arguments)))
+        else:
+            notes[LEFT_OUT + "arguments that no single window holds"] += 1
+    random = Random(seed)
+    return [
+        Example(source, objects, blueprint.target.units(objects, source, random))
+        for source, objects in zip(sources, map(in_reference_order, held), strict=True)
+    ]
+
+
+def _placed(item: Object, record: Record, notes: Counter[str]) -> Object | None:
+    """`item` with spans for the arguments that had only text, or None if that text is nowhere."""
+    if all(argument.spans or argument.implicit for argument in item.arguments):
+        return item
+    places = {
+        index: [argument.spans] if argument.spans else _occurrences(argument.text or "", record)
+        for index, argument in enumerate(item.arguments)
+        if not argument.implicit
+    }
+    if not all(places.values()):
+        return None
+    notes[AMBIGUOUS] += sum(len(mentions) > 1 for mentions in places.values())
+
+    def around(anchor: Mention) -> list[Mention]:
+        return [anchor, *(min(mentions, key=lambda m: (m == anchor, gap(anchor, m))) for mentions in others)]
+
+    anchors, *others = places.values()
+    chosen = min(map(around, anchors), key=lambda group: sum(gap(group[0], mention) for mention in group[1:]))
+    arguments = list(item.arguments)
+    for index, mention in zip(places, chosen, strict=True):
+        arguments[index] = replace(arguments[index], spans=mention)
+    return replace(item, arguments=tuple(arguments))
+
+
+def _occurrences(phrase: str, record: Record) -> list[Mention]:
+    """Where `phrase` stands as whole words, whatever the spacing; or else where it stands at all."""
+    pattern = r"\s*".join(map(re.escape, "".join(phrase.split())))
+    found = [match.span(1) for match in re.finditer(f"(?=({pattern}))", record.text) if pattern]
+    words = words_of(record)
+    starts, ends = {start for start, _ in words}, {end for _, end in words}
+    return [(span,) for span in [span for span in found if span[0] in starts and span[1] in ends] or found]
+
+
+def _homes(item: Object, sources: list[Source]) -> Iterator[tuple[int, list[Mention]]]:
+    """Each window that holds a mention of every argument, with the first such mentions."""
+    for index, source in enumerate(sources):
+        places = []
+        for argument in item.arguments:
+            mentions = (argument.spans, *((span,) for span in argument.mentions))
+            trimmed = (tuple(_trimmed(span, source.text) for span in mention) for mention in mentions)
+            place = next((mention for mention in trimmed if all(map(source.holds, mention))), None)
+            if place is None:
+                break
+            places.append(place)
+        else:
+            yield index, places
+
+
+def _trimmed(span: Span, text: str) -> Span:
+    """`span` without white space at its edges, unless it holds nothing else."""
+    covered = text[span[0] : span[1]]
+    start = span[0] + covered.find(stripped := covered.strip())
+    return (start, start + len(stripped)) if stripped else span
+
+
+def _snapped(argument: Argument, place: Mention, source: Source, notes: Counter[str]) -> Argument:
+    spans = []
+    for span in place:
+        first, last = source.cover(span)
+        spans.append(source.span(first, last))
+        notes[WIDENED] += spans[-1] != span
+        notes[CUT] += first in source.inner or last + 1 in source.inner
+    return Argument.at(source.text, argument.role, spans, argument.type)

@@ -1,0 +1,77 @@
+"""BART and T5, as two descriptions of one encoder-decoder."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import SetieError
+
+
+@dataclass(frozen=True)
+class Architecture:
+    family: str
+    """"bart": learnt positions, biases, LayerNorm after each block. "t5": relative ones, RMSNorm before."""
+    vocabulary: int
+    width: int
+    heads: int
+    head_width: int
+    encoder_layers: int
+    decoder_layers: int
+    hidden_width: int
+    activation: str
+    start_id: int
+    positions: int
+    """How many learnt positions there are, or the distance from which relative positions are all alike."""
+    buckets: int = 0
+    gated: bool = False
+    tied: bool = True
+    embedding_scale: float = 1.0
+    output_scale: float = 1.0
+    epsilon: float = 1e-5
+
+    @property
+    def is_t5(self) -> bool:
+        return self.family == "t5"
+
+    @classmethod
+    def describe(cls, config: Any) -> "Architecture":
+        """From a `transformers` configuration."""
+        if config.model_type == "bart":
+            if (config.encoder_attention_heads, config.encoder_ffn_dim) != (
+                config.decoder_attention_heads,
+                config.decoder_ffn_dim,
+            ):
+                raise SetieError("a BART backbone must have layers of one size in its encoder and decoder")
+            return cls(
+                family="bart",
+                vocabulary=config.vocab_size,
+                width=config.d_model,
+                heads=config.encoder_attention_heads,
+                head_width=config.d_model // config.encoder_attention_heads,
+                encoder_layers=config.encoder_layers,
+                decoder_layers=config.decoder_layers,
+                hidden_width=config.encoder_ffn_dim,
+                activation=config.activation_function,
+                start_id=config.decoder_start_token_id,
+                positions=config.max_position_embeddings,
+                embedding_scale=config.d_model**0.5 if config.scale_embedding else 1.0,
+            )
+        if config.model_type == "t5":
+            return cls(
+                family="t5",
+                vocabulary=config.vocab_size,
+                width=config.d_model,
+                heads=config.num_heads,
+                head_width=config.d_kv,
+                encoder_layers=config.num_layers,
+                decoder_layers=config.num_decoder_layers,
+                hidden_width=config.d_ff,
+                activation=config.dense_act_fn,
+                start_id=config.pad_token_id,
+                positions=config.relative_attention_max_distance,
+                buckets=config.relative_attention_num_buckets,
+                gated=config.is_gated_act,
+                tied=config.scale_decoder_outputs,  # v1.0 ties and scales; v1.1 and Flan do neither
+                output_scale=config.d_model**-0.5 if config.scale_decoder_outputs else 1.0,
+                epsilon=config.layer_norm_epsilon,
+            )
+        raise SetieError(f"the backbone must be a BART or a T5, not {config.model_type!r}")

@@ -1,0 +1,39 @@
+"""Two of torch's modules, made faster on the CPU."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Linear(nn.Linear):
+    """Starts uninitialised, since its weights are always loaded."""
+
+    def reset_parameters(self) -> None:
+        pass
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.is_cpu and x.dtype == torch.float32 and torch.is_inference_mode_enabled() and _HAS_ONEDNN:
+            # For fp32 torch calls MKL, which runs at half of oneDNN's speed on AMD processors.
+            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")
+        return F.linear(x, self.weight, self.bias)
+
+
+_HAS_ONEDNN = torch.backends.mkldnn.is_available()
+
+
+class Dropout(nn.Dropout):
+    """Gets four 16-bit draws from each random number. Torch's one draw per element is a fifth of an update."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (x.is_cpu and self.training and self.p):
+            return super().forward(x)
+        numbers = torch.empty((x.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
+        draws = numbers.view(torch.int16)[: x.numel()].view(x.shape)
+        return x * (draws >= round(self.p * 2**16) - 2**15).to(x.dtype).div_(1 - self.p)
+
+
+def gains_from_bf16(device: torch.device) -> bool:
+    """Whether the hardware multiplies bf16 itself. Emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

@@ -1,0 +1,124 @@
+"""Transformer layers on packed rows. Only attention pads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .architecture import Architecture
+from .batches import Packing
+from .kernels import Dropout, Linear
+
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": F.relu,
+    "gelu": F.gelu,
+    "gelu_new": partial(F.gelu, approximate="tanh"),
+    "silu": F.silu,
+}
+
+
+class Cache:
+    """The keys and values of the nodes decoded so far, in a buffer that doubles when it is full."""
+
+    def __init__(self) -> None:
+        self.buffer = torch.empty(2, 0, 0, 0, 0)
+        self.size = 0
+
+    def extend(self, new: Tensor) -> Tensor:
+        """Takes and returns [2, S, H, nodes, head width]."""
+        old, self.size = self.size, self.size + new.size(3)
+        if self.size > self.buffer.size(3):
+            buffer = new.new_empty(*new.shape[:3], 2 * self.size + 32, new.size(4))
+            if old:
+                buffer[:, :, :, :old] = self.buffer[:, :, :, :old]
+            self.buffer = buffer
+        self.buffer[:, :, :, old : self.size] = new
+        return self.buffer[:, :, :, : self.size]
+
+
+@dataclass
+class View:
+    """What one attention block may look at."""
+
+    bias: Tensor
+    """[S, H or 1, queries or 1, keys]"""
+    memory: Tensor | None = None
+    """[2, S, H, keys, head width] The source's keys and values, for cross-attention."""
+    cache: Cache | None = None
+
+
+class Attention(nn.Module):
+    def __init__(self, shape: Architecture, cross: bool) -> None:
+        super().__init__()
+        inner, bias = shape.heads * shape.head_width, not shape.is_t5
+        self.heads, self.head_width = shape.heads, shape.head_width
+        self.scale = 1.0 if shape.is_t5 else shape.head_width**-0.5
+        self.project = Linear(shape.width, inner if cross else 3 * inner, bias)
+        self.project_memory = Linear(shape.width, 2 * inner, bias) if cross else None
+        self.output = Linear(inner, shape.width, bias)
+
+    def split(self, rows: Tensor, packing: Packing) -> Tensor:
+        """[rows, n · H · head width] to [n, S, H, width, head width]"""
+        return packing.pad(rows).unflatten(2, (-1, self.heads, self.head_width)).permute(2, 0, 3, 1, 4)
+
+    def memory(self, states: Tensor, packing: Packing) -> Tensor:
+        assert self.project_memory is not None
+        return self.split(self.project_memory(states), packing)
+
+    def forward(self, x: Tensor, packing: Packing, view: View) -> Tensor:
+        projected = self.split(self.project(x), packing)
+        if view.memory is not None:
+            queries, (keys, values) = projected.squeeze(0), view.memory
+        elif view.cache is not None:
+            queries, (keys, values) = projected[0], view.cache.extend(projected[1:])
+        else:
+            queries, keys, values = projected
+        mixed = F.scaled_dot_product_attention(queries, keys, values, view.bias, scale=self.scale)
+        return self.output(packing.pack(mixed.transpose(1, 2)).flatten(1))
+
+
+class FeedForward(nn.Module):
+    def __init__(self, shape: Architecture, dropout: float) -> None:
+        super().__init__()
+        self.activation, self.gated, self.dropout = (
+            ACTIVATIONS[shape.activation],
+            shape.gated,
+            Dropout(dropout),
+        )
+        self.project = Linear(shape.width, shape.hidden_width * (1 + shape.gated), not shape.is_t5)
+        self.output = Linear(shape.hidden_width, shape.width, not shape.is_t5)
+
+    def forward(self, x: Tensor) -> Tensor:
+        hidden = self.project(x)
+        if self.gated:
+            gate, value = hidden.chunk(2, -1)
+            return self.output(self.dropout(self.activation(gate) * value))
+        return self.output(self.dropout(self.activation(hidden)))
+
+
+def norm(shape: Architecture) -> nn.Module:
+    return (nn.RMSNorm if shape.is_t5 else nn.LayerNorm)(shape.width, eps=shape.epsilon)
+
+
+class Layer(nn.Module):
+    def __init__(self, shape: Architecture, dropout: float, is_decoder: bool) -> None:
+        super().__init__()
+        self.norm_first, self.dropout = shape.is_t5, Dropout(dropout)
+        self.attention, self.attention_norm = Attention(shape, cross=False), norm(shape)
+        if is_decoder:
+            self.cross, self.cross_norm = Attention(shape, cross=True), norm(shape)
+        self.feed_forward, self.feed_forward_norm = FeedForward(shape, dropout), norm(shape)
+
+    def forward(self, x: Tensor, packing: Packing, own: View, source: View | None = None) -> Tensor:
+        x = self._residual(x, self.attention_norm, self.attention, packing, own)
+        if source is not None:
+            x = self._residual(x, self.cross_norm, self.cross, packing, source)
+        return self._residual(x, self.feed_forward_norm, self.feed_forward)
+
+    def _residual(self, x: Tensor, norm: nn.Module, block: nn.Module, *arguments: object) -> Tensor:
+        if self.norm_first:
+            return x + self.dropout(block(norm(x), *arguments))
+        return norm(x + self.dropout(block(x, *arguments)))

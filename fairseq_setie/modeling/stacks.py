@@ -1,0 +1,66 @@
+"""The encoder and the decoder: positions, masks, and a stack of layers."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .architecture import Architecture
+from .batches import Packing
+from .kernels import Dropout
+from .layers import Cache, Layer, View, norm
+
+_HIDDEN = -1e9
+"""The bias of a key that must not be seen. It is finite, so that a padding query sees no NaN."""
+
+
+def hiding(sees: Tensor) -> Tensor:
+    return torch.where(sees, 0.0, _HIDDEN)
+
+
+class Stack(nn.Module):
+    def __init__(self, shape: Architecture, dropout: float, is_decoder: bool) -> None:
+        super().__init__()
+        self.shape, self.is_decoder = shape, is_decoder
+        depth = shape.decoder_layers if is_decoder else shape.encoder_layers
+        self.layers = nn.ModuleList(Layer(shape, dropout, is_decoder) for _ in range(depth))
+        table = (shape.buckets, shape.heads) if shape.is_t5 else (shape.positions, shape.width)
+        self.positions = nn.Parameter(torch.empty(table))
+        self.norm, self.dropout = norm(shape), Dropout(dropout)
+
+    def forward(
+        self,
+        x: Tensor,
+        positions: Tensor,
+        packing: Packing,
+        sees: Tensor,
+        key_positions: Tensor | None = None,
+        sources: Sequence[View] | None = None,
+        caches: Sequence[Cache] | None = None,
+    ) -> Tensor:
+        """[rows, D] to [rows, D]. `sees` is [S, width or 1, keys]; the keys are the rows, after any cached ones."""
+        bias = hiding(sees)[:, None]
+        if self.shape.is_t5:
+            queries = packing.pad(positions)
+            keys = queries if key_positions is None else key_positions
+            bias = bias + self._relative_bias(keys[:, None, :] - queries[:, :, None])
+        else:
+            # Anything beyond the last learnt position shares it, so that no set is too large.
+            x = self.norm(x + F.embedding(positions.clamp(max=len(self.positions) - 1), self.positions))
+        x = self.dropout(x)
+        for index, layer in enumerate(self.layers):
+            x = layer(x, packing, View(bias, cache=caches[index] if caches else None), sources and sources[index])
+        return self.dropout(self.norm(x)) if self.shape.is_t5 else x
+
+    def _relative_bias(self, offsets: Tensor) -> Tensor:
+        """T5's buckets, exact nearby and logarithmic further off: [S, queries, keys] to [S, H, queries, keys]."""
+        buckets = self.shape.buckets if self.is_decoder else self.shape.buckets // 2
+        distances, exact = offsets.abs(), buckets // 2
+        growth = (distances.clamp(min=exact) / exact).log() / math.log(self.shape.positions / exact)
+        far = (exact + (growth * (buckets - exact)).long()).clamp(max=buckets - 1)
+        bucket = torch.where(distances < exact, distances, far)
+        if not self.is_decoder:
+            bucket = bucket + buckets * (offsets > 0)
+        return F.embedding(bucket, self.positions).permute(0, 3, 1, 2).contiguous()

@@ -1,0 +1,104 @@
+"""The encoder-decoder. It encodes each source once, and decodes each node of its prefix tree once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .architecture import Architecture
+from .batches import Batch, Nodes, Packing, Sources
+from .heads import PointerHead, VocabularyHead
+from .layers import Cache, View
+from .stacks import Stack, hiding
+
+
+@dataclass
+class Encoded:
+    views: list[View]
+    """The sources, as each decoder layer sees them."""
+    tables: list[Tensor]
+    """The sources, as the head sees them."""
+
+
+class Transformer(nn.Module):
+    """Its weights start uninitialised. With `symbols` it is a pointer model; without, it writes text."""
+
+    def __init__(self, shape: Architecture, vocabulary: int, symbols: int | None, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.shape = shape
+        self.embedding = nn.Parameter(torch.empty(vocabulary, shape.width))
+        self.encoder = Stack(shape, dropout, is_decoder=False)
+        self.decoder = Stack(shape, dropout, is_decoder=True)
+        self.head = VocabularyHead(shape, vocabulary) if symbols is None else PointerHead(shape, symbols)
+
+    def forward(self, batch: Batch) -> Tensor:
+        batch = batch.to(self.embedding.device)
+        log_probs = self.decode(self.encode(batch.sources), batch.nodes).log_softmax(-1, dtype=torch.float32)
+        cells = batch.paths * log_probs.size(1) + batch.targets
+        return log_probs.flatten().gather(0, cells.flatten()).view_as(cells).masked_fill(~batch.filled, 0)
+
+    def encode(self, sources: Sources) -> Encoded:
+        packing = sources.packing
+        x = F.embedding(sources.ids, self.embedding) * self.shape.embedding_scale
+        states = self.encoder(x, packing.columns, packing, packing.filled[:, None])
+        bias = hiding(packing.filled)[:, None, None]
+        views = [View(bias, layer.cross.memory(states, packing)) for layer in self.decoder.layers]
+        return Encoded(views, self.head.tables(self.embedding, sources, states))
+
+    def decode(
+        self,
+        encoded: Encoded,
+        nodes: Nodes,
+        among: Tensor | None = None,
+        key_depths: Tensor | None = None,
+        caches: Sequence[Cache] | None = None,
+    ) -> Tensor:
+        """The logits that follow each node."""
+        x = self.head.embed(self.embedding, nodes, encoded.tables) * self.shape.embedding_scale
+        sees = nodes.packing.pad(nodes.sees)
+        states = self.decoder(x, nodes.depths, nodes.packing, sees, key_depths, encoded.views, caches)
+        return self.head.logits(self.embedding, states, nodes, encoded.tables, among)
+
+    def stepper(self, sources: Sequence[Sequence[int]]) -> "TreeStepper":
+        return TreeStepper(self, sources)
+
+
+class TreeStepper:
+    """Grows each source's prefix tree by a level at a time. Beams share their ancestors' keys and values."""
+
+    def __init__(self, model: Transformer, sources: Sequence[Sequence[int]]) -> None:
+        self.model, self.device = model, model.embedding.device
+        self.encoded = model.encode(Sources.of(sources).to(self.device))
+        self.caches = [Cache() for _ in model.decoder.layers]
+        self.held = np.arange(len(sources))
+        """The sources that the caches still have room for."""
+        self.sees = np.zeros((len(sources), 0), dtype=bool)
+        self.key_depths: list[int] = []
+
+    def step(self, owners: Sequence[int], parents: Sequence[int], ids: Sequence[int], among: Tensor | None) -> Tensor:
+        sizes = np.bincount(self.held.searchsorted(owners), minlength=len(self.held))
+        if np.count_nonzero(sizes) <= 0.7 * len(sizes):  # copying the caches pays only when many are done
+            self._keep(np.flatnonzero(sizes))
+            sizes = sizes[sizes > 0]
+        packing, width = Packing.of(sizes.tolist()), int(sizes.max())
+        depth = self.key_depths[-1] + 1 if self.key_depths else 0
+        self.key_depths += [depth] * width
+        self.sees = np.hstack([self.sees[parents], np.eye(width, dtype=bool)[packing.columns.numpy()]])
+        nodes = Nodes(torch.tensor(ids), torch.full((len(ids),), depth), torch.from_numpy(self.sees), packing)
+        key_depths = torch.tensor([self.key_depths]).to(self.device)
+        among = None if among is None else among.to(self.device)
+        return self.model.decode(self.encoded, nodes.to(self.device), among, key_depths, self.caches)
+
+    def _keep(self, indices: np.ndarray) -> None:
+        self.held, kept = self.held[indices], torch.from_numpy(indices).to(self.device)
+        self.encoded.tables = [table[kept] for table in self.encoded.tables]
+        for view, cache in zip(self.encoded.views, self.caches, strict=True):
+            assert view.memory is not None
+            view.bias, view.memory, cache.buffer = (
+                view.bias[kept],
+                view.memory[:, kept],
+                cache.buffer[:, kept],
+            )

@@ -1,0 +1,12 @@
+"""Everything that is registered with fairseq. These classes parse options, call the core and log."""
+
+import argparse
+
+import torch
+
+from . import criteria, generator, model, optimizer, task
+
+__all__ = ["criteria", "generator", "model", "optimizer", "task"]
+
+# A stock architecture's checkpoint holds its options as a Namespace, which `torch.load` refuses by default.
+torch.serialization.add_safe_globals([argparse.Namespace])

@@ -1,0 +1,172 @@
+"""Prepared data: fairseq's memory-mapped files, and a manifest.
+
+Each split has a pair of files, `.bin` and `.idx`, for each column. Two columns have an item per record:
+
+    gold        the record, as the bytes of its JSON
+    windows     the indices of its sources
+
+The others have an item per source:
+
+    source      its ids
+    units       the ids of its units, end to end, in reference order
+    pieces      the length of each head, part and tail in `units`
+    parts       the number of parts in each unit
+    orderings   index tuples over the pieces, end to end
+"""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.data.indexed_dataset import MMapIndexedDataset, MMapIndexedDatasetBuilder
+
+from ..blueprint import Blueprint
+from ..errors import SetieError
+from ..examples import CUT, examples_of
+from ..files import DATA_MANIFEST
+from ..formats import jsonl
+from ..orderings import Ordering
+from ..records import Record
+from ..sampling import Sampling, Unit, pieces_of
+
+logger = logging.getLogger(__name__)
+
+_COLUMNS = {"gold": np.uint8} | dict.fromkeys(("windows", "source", "units", "pieces", "parts", "orderings"), np.int32)
+
+
+@dataclass
+class Summary:
+    records: int = 0
+    sources: int = 0
+    orderings: int = 0
+    longest_source: int = 0
+    longest_target: int = 0
+    objects: Counter[str] = field(default_factory=Counter)
+    notes: Counter[str] = field(default_factory=Counter)
+
+    def report(self, split: str) -> None:
+        objects = ", ".join(f"{count:,} {kind}" for kind, count in sorted(self.objects.items())) or "none"
+        logger.info(
+            f"{split}: {self.records:,} records in {self.sources:,} windows, with {self.orderings:,} orderings; objects: {objects}"
+        )
+        for note, count in sorted((+self.notes).items()):
+            logger.warning(f"{split}: {count:,} {note}")
+
+
+def write(
+    folder: Path,
+    splits: Mapping[str, Iterable[Record]],
+    blueprint: Blueprint,
+    sampling: Sampling,
+    backbone: str | None,
+    seed: int,
+) -> None:
+    folder.mkdir()
+    summaries = {}
+    for split, records in splits.items():
+        summaries[split] = _write_split(folder / split, records, blueprint, sampling, seed)
+        summaries[split].report(split)
+    train = summaries["train"]
+    if not train.longest_target:
+        raise SetieError("none of the training objects can be expressed, so there is nothing to learn")
+    # At extraction, the model should meet what it met in training.
+    window = min(blueprint.window, train.longest_source)
+    final = replace(blueprint, window=window, inside_words=train.notes[CUT] > 0, longest_target=train.longest_target)
+    reports = {split: vars(summary) | {"notes": +summary.notes} for split, summary in summaries.items()}
+    final.save(folder / DATA_MANIFEST, backbone=backbone, sampling=asdict(sampling), splits=reports)
+
+
+def _write_split(
+    prefix: Path, records: Iterable[Record], blueprint: Blueprint, sampling: Sampling, seed: int
+) -> Summary:
+    builders = {name: MMapIndexedDatasetBuilder(f"{prefix}.{name}.bin", dtype) for name, dtype in _COLUMNS.items()}
+
+    def add(**items: Any) -> None:
+        for name, values in items.items():
+            builders[name].add_item(torch.from_numpy(np.array(values, dtype=_COLUMNS[name])))
+
+    summary = Summary()
+    for record in records:
+        examples = examples_of(record, blueprint, f"{seed} {summary.records}", summary.notes)
+        add(
+            gold=memoryview(record.to_json().encode()),
+            windows=range(summary.sources, summary.sources + len(examples)),
+        )
+        summary.records += 1
+        summary.objects.update(item.kind for item in record.objects if item.kind in blueprint.schema.kinds)
+        for example in examples:
+            pieces, source = pieces_of(example.units), example.source
+            ids = [id for piece in pieces for id in piece]
+            orderings = sampling.orderings(example.units, f"{seed} {summary.sources}")
+            add(source=source.ids, units=ids, pieces=[len(piece) for piece in pieces])
+            add(parts=[len(unit.parts) for unit in example.units], orderings=np.ravel(orderings))
+            summary.sources += 1
+            summary.orderings += len(orderings)
+            summary.longest_source = max(
+                summary.longest_source, source.end_positions[-1] + 1 - source.start_positions[0]
+            )
+            summary.longest_target = max(summary.longest_target, len(ids))
+    for name, builder in builders.items():
+        add(**{name: [0]})  # a last item that nothing reads, since an empty file cannot be mapped
+        builder.finalize(f"{prefix}.{name}.idx")
+    return summary
+
+
+class Prepared:
+    """A folder that `write` made."""
+
+    def __init__(self, folder: Path) -> None:
+        if not (folder / DATA_MANIFEST).is_file():
+            raise SetieError(
+                f"{folder} is not prepared data, since it has no {DATA_MANIFEST}; make it with `setie prepare`"
+            )
+        self.folder = folder
+        self.blueprint, manifest = Blueprint.load(folder / DATA_MANIFEST)
+        self.backbone: str | None = manifest["backbone"]
+        self.sampling = Sampling(**manifest["sampling"])
+        self.splits: dict[str, dict[str, Any]] = manifest["splits"]
+
+    def split(self, name: str) -> "Split":
+        if name not in self.splits:
+            raise SetieError(f"{self.folder} has no split {name!r}, only {' and '.join(self.splits)}")
+        return Split(self.folder / name, self.splits[name]["records"], self.splits[name]["sources"])
+
+
+class Split:
+    def __init__(self, prefix: Path, records: int, sources: int) -> None:
+        self.name, self.records, self.sources = prefix.name, records, sources
+        self._columns = {name: MMapIndexedDataset(f"{prefix}.{name}") for name in _COLUMNS}
+        self.first_windows = np.concatenate([[0], self._sizes("windows", records).cumsum()])
+        """Record r has the sources from `first_windows[r]` to before `first_windows[r + 1]`."""
+        source, units, pieces, orderings = (
+            self._sizes(name, sources) for name in ("source", "units", "pieces", "orderings")
+        )
+        self.tokens = source + (units + 1) * (orderings // pieces.clip(min=1)).clip(min=1)
+        """For each source, its tokens and those of all its orderings."""
+
+    def _sizes(self, column: str, count: int) -> np.ndarray:
+        return np.array(self._columns[column].sizes[:count], dtype=np.int64)  # a view would outlive its map
+
+    def _item(self, column: str, index: int) -> list[int]:
+        return self._columns[column][index].tolist()
+
+    def gold(self, record: int) -> Record:
+        return jsonl.parse(bytes(self._item("gold", record)).decode())
+
+    def source(self, index: int) -> list[int]:
+        return self._item("source", index)
+
+    def units(self, index: int) -> list[Unit]:
+        ids = iter(self._item("units", index))
+        pieces = (tuple(islice(ids, length)) for length in self._item("pieces", index))
+        return [Unit(next(pieces), tuple(islice(pieces, parts)), next(pieces)) for parts in self._item("parts", index)]
+
+    def orderings(self, index: int) -> Sequence[Ordering]:
+        flat, width = self._item("orderings", index), len(self._item("pieces", index))
+        return [tuple(flat[start : start + width]) for start in range(0, len(flat), width)] if width else [()]

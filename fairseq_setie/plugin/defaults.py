@@ -1,0 +1,99 @@
+"""The default recipe, and the flags that cannot work. All that reaches beyond the task's own options is here."""
+
+import argparse
+import math
+from pathlib import Path
+
+from fairseq.dataclass.utils import gen_parser_from_dataclass
+from fairseq.optim.lr_scheduler.polynomial_decay_schedule import PolynomialDecayLRScheduleConfig
+from omegaconf import DictConfig
+
+from .. import storage
+from ..blueprint import Blueprint
+from ..decoding import Decoding
+from ..errors import SetieError
+from .optimizer import FusedAdamWConfig
+
+EPOCHS = 20
+WARMUP = 0.06
+"""The share of the updates over which the learning rate rises."""
+LEARNING_RATES = {"bart": 1e-4, "t5": 5e-4, "stock": 5e-4}
+_UNSET = -1
+
+_BROKEN_FLAGS = ("fp16", "bf16", "amp")
+
+
+def add_defaults(parser: argparse.ArgumentParser) -> None:
+    # The loader's work is slight, and a worker would take a core from the model.
+    parser.set_defaults(num_workers=0, data_buffer_size=0, max_tokens=16384, scoring="set_f1")
+    if parser.get_default("max_epoch") is None:  # not fairseq-train
+        parser.set_defaults(batch_size=256, max_tokens=2**20, beam=Decoding.beam)
+        return
+    parser.set_defaults(
+        batch_size=16,
+        batch_size_valid=64,
+        lr=[_UNSET],
+        clip_norm=1.0,
+        best_checkpoint_metric="f1",
+        maximize_best_checkpoint_metric=True,
+        no_epoch_checkpoints=True,
+        load_checkpoint_on_all_dp_ranks=True,  # a broadcast checkpoint would have to be unpickled unsafely
+    )
+    # fairseq adds the flags of the choices that it saw before this point, and so not those of our defaults.
+    chooser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    for flag in ("--optimizer", "--lr-scheduler"):
+        chooser.add_argument(flag)
+    chosen, _ = chooser.parse_known_args()
+    if chosen.optimizer is None:
+        parser.set_defaults(optimizer="fused_adamw")
+        gen_parser_from_dataclass(parser, FusedAdamWConfig())
+    if chosen.lr_scheduler in (None, "polynomial_decay"):
+        gen_parser_from_dataclass(parser, PolynomialDecayLRScheduleConfig())
+        parser.set_defaults(lr_scheduler="polynomial_decay", warmup_updates=_UNSET, total_num_update=0)
+
+
+def refuse_broken_flags(cfg: DictConfig) -> None:
+    for flag in _BROKEN_FLAGS:
+        if cfg.common[flag]:
+            raise SetieError(f"fairseq's --{flag} does not work with this task; use --precision bf16")
+
+
+def complete_schedule(cfg: DictConfig, blueprint: Blueprint, batches: int) -> None:
+    """Fill in what depends on the data: the learning rate, and the length of its warm-up and decay."""
+    optimization, scheduler = cfg.optimization, cfg.lr_scheduler
+    if not optimization.max_epoch and not optimization.max_update:
+        optimization.max_epoch = EPOCHS
+    if optimization.lr == [_UNSET]:
+        family = blueprint.architecture.family if blueprint.architecture and cfg.model._name == "setie" else "stock"
+        optimization.lr = [LEARNING_RATES[family]]
+        for part in (cfg.optimizer, scheduler):
+            part.lr = list(optimization.lr)
+    if scheduler._name == "polynomial_decay":
+        per_update = cfg.distributed_training.distributed_world_size * optimization.update_freq[-1]
+        limits = optimization.max_epoch * math.ceil(batches / per_update), optimization.max_update
+        scheduler.total_num_update = scheduler.total_num_update or min(filter(None, limits))
+        if scheduler.warmup_updates == _UNSET:
+            scheduler.warmup_updates = int(WARMUP * scheduler.total_num_update)
+
+
+def refuse_other_checkpoint(cfg: DictConfig, blueprint: Blueprint) -> None:
+    """fairseq resumes from any checkpoint of the right shapes, even if its ids stood for other labels."""
+    checkpoint = cfg.checkpoint
+    last = (
+        Path(checkpoint.save_dir) / checkpoint.restore_file
+        if checkpoint.restore_file == "checkpoint_last.pt"
+        else Path(checkpoint.restore_file)
+    )
+    path = last if last.is_file() else checkpoint.finetune_from_model
+    if path is None:
+        return
+    earlier = storage.load(Path(path)).blueprint
+    if (earlier.target_format, earlier.target.symbols, earlier.architecture) != (
+        blueprint.target_format,
+        blueprint.target.symbols,
+        blueprint.architecture,
+    ):
+        raise SetieError(
+            f"{path} was trained with another schema, target or backbone than this data has; "
+            "choose another --save-dir, with --start-from to begin from its weights"
+        )

@@ -1,0 +1,82 @@
+"""Any stock fairseq encoder-decoder as a set model: it encodes once, and expands the result per ordering."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from fairseq import models
+from fairseq.models import BaseFairseqModel, FairseqEncoderDecoderModel
+from torch import Tensor
+
+from ..blueprint import Blueprint
+from ..errors import SetieError
+from ..modeling.batches import Batch, Sources
+from .dictionary import Vocabulary
+
+
+def options_of(cfg: Any) -> dict[str, Any]:
+    """What rebuilds a stock model: the whole command line, as fairseq hands it over, less its paths."""
+    options = vars(cfg) if isinstance(cfg, argparse.Namespace) else dict(cfg)
+    plain = {name: value for name, value in options.items() if isinstance(value, str | int | float | None)}
+    return {name: None if os.sep in str(value) else value for name, value in plain.items()}
+
+
+class StockModel(BaseFairseqModel):
+    def __init__(self, cfg: Any, blueprint: Blueprint) -> None:
+        super().__init__()
+        if blueprint.points:
+            raise SetieError("the pointer target needs --arch setie; for a stock one, prepare with a text --target")
+        self.vocabulary = Vocabulary(blueprint)
+        task = SimpleNamespace(source_dictionary=self.vocabulary, target_dictionary=self.vocabulary)
+        self.core = models.build_model(argparse.Namespace(**cfg) if isinstance(cfg, dict) else cfg, task)
+        if not isinstance(self.core, FairseqEncoderDecoderModel):
+            raise SetieError(f"this task needs an encoder-decoder, which {type(self.core).__name__} is not")
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def encode(self, sources: Sources) -> Any:
+        filled = sources.packing.filled
+        tokens = sources.packing.pad(sources.ids).masked_fill(~filled, self.vocabulary.pad())
+        return self.core.encoder(tokens, src_lengths=filled.sum(1))
+
+    def forward(self, batch: Batch) -> Tensor:
+        batch = batch.to(self.device)
+        encoded = self.core.encoder.reorder_encoder_out(self.encode(batch.sources), batch.sample_ids)
+        previous = F.pad(batch.targets[:, :-1], (1, 0), value=self.vocabulary.eos())
+        output = self.core.decoder(previous.masked_fill(~batch.filled, self.vocabulary.pad()), encoder_out=encoded)
+        log_probs = self.core.get_normalized_probs(output, log_probs=True).float()
+        return log_probs.gather(2, batch.targets[..., None])[..., 0].masked_fill(~batch.filled, 0)
+
+    def stepper(self, sources: Sequence[Sequence[int]]) -> "StockStepper":
+        return StockStepper(self, sources)
+
+
+class StockStepper:
+    def __init__(self, model: StockModel, sources: Sequence[Sequence[int]]) -> None:
+        self.model, self.encoded = model, model.encode(Sources.of(sources).to(model.device))
+        self.previous = torch.empty(len(sources), 0, dtype=torch.long, device=model.device)
+        self.state: dict[str, Any] = {}
+
+    def step(self, owners: Sequence[int], parents: Sequence[int], ids: Sequence[int], among: Tensor | None) -> Tensor:
+        core, order = self.model.core, self.previous.new_tensor(parents)
+        last = self.previous.new_tensor(ids if self.previous.size(1) else [self.model.vocabulary.eos()] * len(ids))
+        self._reorder_state(order)
+        self.previous = torch.cat([self.previous[order], last[:, None]], 1)
+        self.encoded = core.encoder.reorder_encoder_out(self.encoded, order)
+        logits, *rest = core.decoder(self.previous, encoder_out=self.encoded, incremental_state=self.state)
+        log_probs = core.get_normalized_probs((logits[:, -1:], *rest), log_probs=True)[:, 0]
+        return log_probs if among is None else log_probs.gather(1, among.to(log_probs.device))
+
+    def _reorder_state(self, order: Tensor) -> None:
+        """Attention keeps its cache of the source while the batch keeps its size, though rows may change source."""
+        reorder = self.model.core.decoder.reorder_incremental_state_scripting
+        if len(order) == len(self.previous):
+            reorder(self.state, F.pad(order, (0, 1)))
+            order = torch.arange(len(order), device=order.device)
+        reorder(self.state, order)

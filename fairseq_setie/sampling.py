@@ -1,0 +1,77 @@
+"""Units, and the five strategies that choose their orderings (section 3.3 of the set-learning paper)."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from random import Random
+from typing import NamedTuple
+
+from .orderings import Ordering, nearest_among, nearest_orderings
+
+Ids = tuple[int, ...]
+STRATEGIES = ("top-k", "random", "fixed-random", "random*", "fixed-random*")
+_DRAWS = 20
+"""Draws allowed for each random ordering wanted. A small set runs out of new ones, and must stop."""
+
+
+class Unit(NamedTuple):
+    """What an ordering moves as a whole. Its `parts`, such as an event's arguments, can move within it."""
+
+    head: Ids
+    parts: tuple[Ids, ...] = ()
+    tail: Ids = ()
+
+
+def pieces_of(units: Sequence[Unit]) -> list[Ids]:
+    """Heads, parts and tails in reference order. A stored ordering is a tuple of indices into this list."""
+    return [piece for unit in units for piece in (unit.head, *unit.parts, unit.tail)]
+
+
+def spell(pieces: Sequence[Ids], ordering: Sequence[int]) -> Ids:
+    return tuple([id for index in ordering for id in pieces[index]])
+
+
+@dataclass(frozen=True)
+class Sampling:
+    strategy: str = "top-k"
+    count: int = 6
+    nested: bool = False
+    """Whether the parts of a unit move too."""
+
+    @property
+    def changes_each_epoch(self) -> bool:
+        return self.strategy.startswith("random")
+
+    def orderings(self, units: Sequence[Unit], seed: str) -> list[Ordering]:
+        """Up to `count` orderings that differ in their tokens, as indices into `pieces_of(units)`."""
+        pieces = pieces_of(units)
+        edges = [0, *accumulate(len(unit.parts) + 2 for unit in units)]
+        groups = [tuple(range(edges[i], edges[i + 1])) for i in range(len(units))]
+        if self.strategy == "top-k":
+            return self._nearest(pieces, groups)
+        distinct: dict[Ids, Ordering] = {}
+        for ordering in self._draws(groups, Random(seed)):
+            distinct.setdefault(spell(pieces, ordering), ordering)
+            if len(distinct) == self.count:
+                break
+        return list(distinct.values())
+
+    def _nearest(self, pieces: list[Ids], groups: list[Ordering]) -> list[Ordering]:
+        outer = nearest_orderings([spell(pieces, group) for group in groups], self.count)
+        pool = [spell(groups, ordering) for ordering in outer]
+        if not self.nested:
+            return pool
+        reference = pool[0]
+        for head, *parts, tail in groups:
+            for inner in nearest_orderings([pieces[part] for part in parts], self.count):
+                pool.append((*reference[: head + 1], *(parts[i] for i in inner), *reference[tail:]))
+        return nearest_among(pieces, self.count, pool)
+
+    def _draws(self, groups: list[Ordering], random: Random) -> Iterator[Ordering]:
+        if self.strategy.endswith("*"):
+            yield spell(groups, range(len(groups)))
+        for _ in range(_DRAWS * self.count if self.nested or len(groups) > 1 else 1):
+            ordering: list[int] = []
+            for head, *parts, tail in random.sample(groups, len(groups)):
+                ordering += [head, *(random.sample(parts, len(parts)) if self.nested else parts), tail]
+            yield tuple(ordering)

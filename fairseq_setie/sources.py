@@ -1,0 +1,91 @@
+"""Sources: the windows of a record's text, as the encoder reads them."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from .records import Record, Span
+from .subwords import Subwords, Word
+from .words import ends_sentence, words_of
+
+MAX_WINDOW = 512
+"""The most subwords in a window. Only a sentence longer than this is cut."""
+_MAX_WORD = 64
+"""Longer words are read in parts, so that none can outgrow a window."""
+
+
+@dataclass
+class Source:
+    """One window. A position is an index into `ids`."""
+
+    text: str
+    """The whole record's text, which offsets refer to."""
+    ids: list[int]
+    starts: dict[int, int]
+    """Each position where a span may start, with its character offset."""
+    ends: dict[int, int]
+    """Each position where a span may end (inclusive), with its character offset (exclusive)."""
+    inner: set[int]
+    """The starts that lie inside a word."""
+
+    @cached_property
+    def start_positions(self) -> list[int]:
+        return list(self.starts)
+
+    @cached_property
+    def end_positions(self) -> list[int]:
+        return list(self.ends)
+
+    def span(self, first: int, last: int) -> Span:
+        return self.starts[first], self.ends[last]
+
+    def holds(self, span: Span) -> bool:
+        start, end = self.span(self.start_positions[0], self.end_positions[-1])
+        return start <= span[0] and span[1] <= end
+
+    def cover(self, span: Span) -> tuple[int, int]:
+        """The first and last position of the narrowest span around `span`, which this window must hold."""
+        first = bisect_right(self.start_positions, span[0], key=self.starts.__getitem__) - 1
+        last = bisect_left(self.end_positions, span[1], key=self.ends.__getitem__)
+        return self.start_positions[first], self.end_positions[last]
+
+
+def sources_of(
+    record: Record, subwords: Subwords, prompt: Sequence[int], window: int, inside_words: bool
+) -> Iterator[Source]:
+    """Whole sentences, as many to a source as fit in `window` subwords. Blank text has no source."""
+    text, specials = record.text, subwords.specials
+    if not text.strip():
+        return
+    spans = [(at, min(at + _MAX_WORD, end)) for start, end in words_of(record) for at in range(start, end, _MAX_WORD)]
+    words = [subwords.word(text[start:end]) for start, end in spans]
+    for indices in _windows(text, spans, words, window):
+        source = Source(text, [*([] if specials.bos is None else [specials.bos]), *prompt], {}, {}, set())
+        for index in indices:
+            (start, end), word, position = spans[index], words[index], len(source.ids)
+            source.starts[position] = start
+            for subword, character in word.cuts if inside_words else ():
+                source.ends[position + subword - 1] = source.starts[position + subword] = start + character
+                source.inner.add(position + subword)
+            source.ids += word.ids
+            source.ends[len(source.ids) - 1] = end
+        source.ids.append(specials.eos)
+        yield source
+
+
+def _windows(text: str, spans: list[Span], words: list[Word], window: int) -> Iterator[range]:
+    first = sentence = 0  # the words that open the current window and the current sentence
+    size = sentence_size = 0
+    for index, word in enumerate(words):
+        if index and (
+            sentence_size + len(word.ids) > MAX_WINDOW or ends_sentence(text, spans[index - 1], spans[index])
+        ):
+            sentence, sentence_size = index, 0
+        size += len(word.ids)
+        sentence_size += len(word.ids)
+        if size > window and sentence > first:
+            yield range(first, sentence)
+            first, size = sentence, sentence_size
+    if words:
+        yield range(first, len(words))

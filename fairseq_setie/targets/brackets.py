@@ -1,0 +1,51 @@
+"""What `text2event` and `sel` share: two levels of brackets, each holding a label and a span."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..records import EVENT, Argument, Object
+from ..sampling import Ids, Unit
+from ..schema import Schema
+from ..subwords import Subwords
+from .grammar import Fields, Mention, Pattern, many, phrase, sequence, span
+from .text import Placer, TextTarget
+
+
+class Branch(NamedTuple):
+    """A parsed unit."""
+
+    label: Any
+    mentions: tuple[Mention, ...]
+    leaves: list[tuple[str, tuple[Mention, ...]]]
+
+
+def branches(units: list[Fields]) -> list[Branch]:
+    """Sorted, so that which occurrence a span gets does not depend on the ordering, and without null spans."""
+    parsed = (
+        Branch(label, mentions, sorted(leaf for leaf in zip(rest[::2], rest[1::2], strict=True) if leaf[1]))
+        for label, mentions, *rest in units
+    )
+    return sorted(branch for branch in parsed if branch.mentions)
+
+
+class Bracketed(TextTarget):
+    backbone = "google-t5/t5-base"
+    colon: Ids = ()
+    """Goes between a label and its span."""
+
+    def __init__(self, schema: Schema, subwords: Subwords, noise: float = 0.0) -> None:
+        super().__init__(schema, subwords, noise)
+        self.opening, self.closing = self.marker("<extra_id_0>", "("), self.marker("<extra_id_1>", ")")
+
+    def branch(self, label: Ids, text: Ids, leaves: Sequence[tuple[Ids, Ids]]) -> Unit:
+        parts = tuple(self.opening + name + self.colon + ids + self.closing for name, ids in leaves)
+        return Unit(self.opening + label + self.colon + text, parts, self.closing)
+
+    def branch_pattern(self, label: Pattern, leaf_label: Pattern, text: Pattern = span) -> Pattern:
+        opening, colon, closing = phrase(self.opening), phrase(self.colon), phrase(self.closing)
+        return sequence(opening, label, colon, text, many(sequence(opening, leaf_label, colon, text, closing)), closing)
+
+    def event(self, label: str, branch: Branch, placer: Placer, text: str) -> Object:
+        roles = [self.schema.events[label][0], *(role for role, _ in branch.leaves)]
+        placed = zip(roles, placer.event(label, branch.mentions, branch.leaves), strict=True)
+        return Object(EVENT, label, tuple(Argument.at(text, role, mention) for role, mention in placed))

@@ -1,0 +1,167 @@
+"""Regular patterns over token ids and source spans. One pattern both constrains decoding and parses."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol
+
+from ..records import Span
+
+Mention = tuple[Span, ...]
+"""The spans of one argument: none if it is implicit, several if it is discontinuous."""
+
+Fields = tuple[Any, ...]
+"""What a pattern captured, in order: each phrase's value, and for each span the mentions that it may mean."""
+
+
+class SpanReader(Protocol):
+    """How spans of one source are written. `read` stands for a span's ids so far, and starts as ()."""
+
+    def options(self, read: Any) -> Iterable[int]: ...
+
+    def advance(self, read: Any, id: int) -> Hashable | None:
+        """None if `id` cannot come next."""
+
+    def mentions(self, read: Any) -> tuple[Mention, ...]:
+        """What the ids mean if the span ends here; nothing if it cannot."""
+
+
+@dataclass(eq=False)
+class Node:
+    """A state of the automaton, with its ways out: an id, a span, or any way out of one of its `choices`."""
+
+    own_ids: list[tuple[int, Fields, "Node"]] = field(default_factory=list)
+    own_spans: list["Node"] = field(default_factory=list)
+    choices: list["Node"] = field(default_factory=list)
+    is_end: bool = False
+
+    @cached_property
+    def closure(self) -> list["Node"]:
+        return [self, *(node for choice in self.choices for node in choice.closure)]
+
+    @cached_property
+    def ids(self) -> dict[int, list[tuple[Fields, "Node"]]]:
+        """For each id that may come next: what it captures, and where it leads."""
+        table: dict[int, list[tuple[Fields, Node]]] = {}
+        for id, captures, following in (way for node in self.closure for way in node.own_ids):
+            table.setdefault(id, []).append((captures, following))
+        return table
+
+    @cached_property
+    def spans(self) -> list["Node"]:
+        """Where a span leads."""
+        return [following for node in self.closure for following in node.own_spans]
+
+    @cached_property
+    def can_end(self) -> bool:
+        return any(node.is_end for node in self.closure)
+
+
+Pattern = Callable[[Node], Node]
+"""Given the node that follows it, a pattern builds its own first node."""
+
+
+def span(following: Node) -> Node:
+    return Node(own_spans=[following])
+
+
+def phrase(ids: Sequence[int], *captures: Any) -> Pattern:
+    def build(node: Node) -> Node:
+        for index, id in enumerate(reversed(ids)):
+            node = Node(own_ids=[(id, () if index else captures, node)])
+        return node
+
+    return build
+
+
+def sequence(*patterns: Pattern) -> Pattern:
+    def build(node: Node) -> Node:
+        for pattern in reversed(patterns):
+            node = pattern(node)
+        return node
+
+    return build
+
+
+def either(*patterns: Pattern) -> Pattern:
+    """Where the ids fit several patterns, the first wins."""
+    return lambda following: Node(choices=[pattern(following) for pattern in patterns])
+
+
+def one_of(phrases: Mapping[Any, Sequence[int]]) -> Pattern:
+    """Any of the phrases, capturing its key. One that begins another does not hide it: the longer wins."""
+    return either(*(phrase(phrases[key], key) for key in sorted(phrases, key=lambda key: -len(phrases[key]))))
+
+
+def many(pattern: Pattern) -> Pattern:
+    """Any number of `pattern`, none included."""
+
+    def build(following: Node) -> Node:
+        loop = Node()
+        loop.choices = [pattern(loop), following]
+        return loop
+
+    return build
+
+
+def automaton(pattern: Pattern) -> Node:
+    return pattern(Node(is_end=True))
+
+
+@dataclass(slots=True)
+class Match:
+    """Every way to read the ids so far. A way is a node, and the part read of a span that leads to it."""
+
+    reader: SpanReader
+    ways: dict[tuple[Node, Hashable], Fields]
+
+    @classmethod
+    def start(cls, node: Node, reader: SpanReader) -> "Match":
+        return cls(reader, {(node, None): ()})
+
+    def options(self) -> list[int]:
+        """The ids that may come next."""
+        ids: set[int] = set()
+        for node, read in self.ways:
+            if read is None:
+                ids.update(node.ids)
+            if read is not None or node.spans:
+                ids.update(self.reader.options(read or ()))
+        return sorted(ids)
+
+    def advance(self, id: int) -> "Match":
+        ways: dict[tuple[Node, Hashable], Fields] = {}
+        for (node, read), fields in self.ways.items():
+            if read is None:
+                for captures, following in node.ids.get(id, ()):
+                    ways.setdefault((following, None), fields + captures)
+            after_span = node.spans if read is None else [node]
+            if after_span and (longer := self.reader.advance(read or (), id)) is not None:
+                mentions = self.reader.mentions(longer)
+                for following in after_span:
+                    ways.setdefault((following, longer), fields)
+                    if mentions:
+                        ways.setdefault((following, None), (*fields, mentions))
+        return Match(self.reader, ways)
+
+    def fields(self) -> Fields | None:
+        """What was captured, if the pattern can end here."""
+        ended = (fields for (node, read), fields in self.ways.items() if read is None and node.can_end)
+        return next(ended, None)
+
+
+def find_all(node: Node, reader: SpanReader, ids: Sequence[int]) -> list[Fields]:
+    """The fields of each longest match, from left to right. Ids that belong to no match are passed over."""
+    found, start = [], 0
+    while start < len(ids):
+        match, longest = Match.start(node, reader), None
+        for index in range(start, len(ids)):
+            match = match.advance(ids[index])
+            if not match.ways:
+                break
+            if (fields := match.fields()) is not None:
+                longest, start = fields, index
+        if longest is not None:
+            found.append(longest)
+        start += 1
+    return found

@@ -1,0 +1,147 @@
+"""`pointer`: spans are source positions, and labels are symbols (after Yan et al. 2021).
+
+    entity      start end … LABEL
+    relation    start end [TYPE] start end [TYPE] LABEL
+    event       start end [TYPE] LABEL, then for each argument: start end [TYPE] ROLE
+
+An id below the number of symbols is a symbol; the others count source positions from there.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from random import Random
+
+from ..records import ENTITY, EVENT, RELATION, Argument, Object
+from ..sampling import Ids, Unit
+from ..schema import Schema
+from ..sources import Source
+from ..subwords import Subwords
+from .base import Target
+from .grammar import Fields, Mention, Pattern, either, many, one_of, phrase, sequence, span
+
+
+class Pointer(Target):
+    eos = 0
+
+    def __init__(self, schema: Schema, subwords: Subwords, noise: float = 0.0) -> None:
+        super().__init__(schema, subwords, noise)
+        names = {kind: list(schema.labels(kind)) for kind in schema.kinds}
+        names["role"] = schema.event_roles
+        names["type"] = schema.all_types
+        self.symbols["end"] = (subwords.specials.eos,)
+        for group, labels in names.items():
+            self.symbols |= {f"{group} {label}": subwords.ids(schema.name(label)) for label in labels}
+        if schema.implicit:
+            self.symbols["implicit"] = subwords.ids("none")
+        if schema.discontinuous and schema.relations:  # or the next fragment would look like the next argument
+            self.symbols["and"] = subwords.ids("and")
+        self._ids = {symbol: (id,) for id, symbol in enumerate(self.symbols)}
+
+    def obstacle(self, item: Object) -> str | None:
+        if any(one[1] > other[0] for argument in item.arguments for one, other in pairwise(argument.spans)):
+            return "an argument whose spans overlap"
+        return super().obstacle(item)
+
+    def units(self, objects: Sequence[Object], source: Source, random: Random) -> list[Unit]:
+        reader = self.span_reader(source)
+
+        def write(argument: Argument, kind: str) -> Ids:
+            place = reader.write(argument.spans) or self._ids["implicit"]
+            return place + (self._ids[f"type {argument.type}"] if argument.type and kind != ENTITY else ())
+
+        def unit(item: Object) -> Unit:
+            first, *others = (write(argument, item.kind) for argument in item.arguments)
+            label = self._ids[f"{item.kind} {item.label}"]
+            if item.kind != EVENT:
+                return Unit(sum(others, first) + label)
+            roles = (self._ids[f"role {argument.role}"] for argument in item.arguments[1:])
+            return Unit(first + label, tuple(ids + role for ids, role in zip(others, roles, strict=True)))
+
+        return [unit(item) for item in objects]
+
+    def unit_pattern(self) -> Pattern:
+        patterns = []
+        for kind in self.schema.kinds:
+            for roles, labels in self.schema.by_roles(kind).items():
+                label = one_of({Label(kind, label): self._ids[f"{kind} {label}"] for label in labels})
+                leading = [self._argument(role, kind) for role in roles[: 2 if kind == RELATION else 1]]
+                trailing = [
+                    sequence(self._argument(role, kind), phrase(self._ids[f"role {role}"], Role(role)))
+                    for role in roles[len(leading) :]
+                ]
+                patterns.append(sequence(*leading, label, many(either(*trailing))))
+        return either(*patterns)
+
+    def _argument(self, role: str, kind: str) -> Pattern:
+        place = either(span, phrase(self._ids["implicit"], ((),))) if role in self.schema.implicit else span
+        types = [None] if kind == ENTITY else self.schema.types_of(role)
+        return sequence(place, one_of({type: self._ids[f"type {type}"] if type else () for type in types}))
+
+    def span_reader(self, source: Source) -> "Positions":
+        return Positions(source, len(self.symbols), self.schema.discontinuous, self._ids.get("and", ()))
+
+    def objects(self, units: list[Fields], text: str) -> Iterator[Object]:
+        for fields in units:
+            (label,) = (field for field in fields if isinstance(field, Label))
+            roles = self.schema.labels(label.kind)[label.name][: 2 if label.kind == RELATION else 1]
+            roles += [field.name for field in fields if isinstance(field, Role)]
+            arguments = [
+                Argument.at(text, roles.pop(0), field[0], following if isinstance(following, str) else None)
+                for field, following in pairwise(fields)
+                if isinstance(field, tuple)
+            ]
+            yield Object(label.kind, label.name, tuple(arguments))
+
+
+@dataclass(frozen=True)
+class Label:
+    kind: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+
+
+@dataclass(frozen=True)
+class Positions:
+    """Spans as the positions of their first and last subword, fragment by fragment from left to right."""
+
+    source: Source
+    offset: int
+    discontinuous: bool
+    separator: Ids
+
+    def write(self, spans: Mention) -> Ids:
+        ids: Ids = ()
+        for fragment in spans:
+            first, last = self.source.cover(fragment)
+            ids += (*(self.separator if ids else ()), self.offset + first, self.offset + last)
+        return ids
+
+    def options(self, read: Ids) -> list[int]:
+        starts, ends = self.source.start_positions, self.source.end_positions
+        step = len(read) % (2 + len(self.separator))
+        if step == 1:
+            positions = ends[bisect_left(ends, read[-1] - self.offset) :]
+        elif not read:
+            positions = starts
+        elif self.discontinuous:
+            positions = starts[bisect_right(starts, max(read) - self.offset) :]
+            if step == 2 and positions:
+                return list(self.separator)
+        else:
+            positions = []
+        return [self.offset + position for position in positions]
+
+    def advance(self, read: Ids, id: int) -> Ids | None:
+        return (*read, id) if id in self.options(read) else None
+
+    def mentions(self, read: Ids) -> tuple[Mention, ...]:
+        positions = [id - self.offset for id in read if id >= self.offset]
+        if len(positions) % 2 or read[-1] < self.offset:
+            return ()
+        return (tuple(map(self.source.span, positions[::2], positions[1::2])),)

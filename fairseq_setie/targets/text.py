@@ -1,0 +1,109 @@
+"""What the text targets share: spans are copied from the source, and labels are spelt out."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count, product
+from typing import TypeVar
+
+from ..records import Argument, Object
+from ..sampling import Ids
+from ..schema import Schema
+from ..sources import Source
+from ..subwords import Subwords
+from .base import Target
+from .grammar import Mention
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class TextTarget(Target):
+    def __init__(self, schema: Schema, subwords: Subwords, noise: float = 0.0) -> None:
+        super().__init__(schema, subwords, noise)
+        self.eos = subwords.specials.eos
+
+    def marker(self, token: str, description: str) -> Ids:
+        """The backbone's own id for `token`, or else a new one."""
+        if token in self.subwords.reserved:
+            return (self.subwords.reserved[token],)
+        self.symbols.setdefault(token, self.subwords.ids(description))
+        return (self.subwords.size + list(self.symbols).index(token),)
+
+    def spelt(self, keys: Iterable[Key], label: Callable[[Key], str] = str) -> dict[Key, Ids]:
+        """The ids of each label's name, with "again" added where two names would be spelt alike."""
+        phrases: dict[Key, Ids] = {}
+        for key in sorted(dict.fromkeys(keys), key=label):
+            name = self.schema.name(label(key))
+            spellings = (self.subwords.ids(name + " again" * repeats) for repeats in count())
+            phrases[key] = next(ids for ids in spellings if ids not in phrases.values())
+        return phrases
+
+    def obstacle(self, item: Object) -> str | None:
+        if any(len(argument.spans) != 1 for argument in item.arguments):
+            return "an implicit or discontinuous argument, which needs --target pointer"
+        return super().obstacle(item)
+
+    def span_reader(self, source: Source) -> "Copies":
+        return Copies(source)
+
+
+def copy(argument: Argument, source: Source) -> Ids:
+    first, last = source.cover(argument.spans[0])
+    return tuple(source.ids[first : last + 1])
+
+
+@dataclass(frozen=True)
+class Copies:
+    """Spans as runs of the source's own ids. `read` is the first and last position of each run that fits."""
+
+    source: Source
+
+    def _runs(self, read: tuple[tuple[int, int], ...]) -> list[tuple[int, int]]:
+        """The runs that one more id could make."""
+        if not read:
+            return [(start, start) for start in self.source.starts]
+        return [(first, last + 1) for first, last in read if last < self.source.end_positions[-1]]
+
+    def options(self, read: tuple[tuple[int, int], ...]) -> list[int]:
+        return [self.source.ids[last] for _, last in self._runs(read)]
+
+    def advance(self, read: tuple[tuple[int, int], ...], id: int) -> Hashable | None:
+        return tuple(run for run in self._runs(read) if self.source.ids[run[1]] == id) or None
+
+    def mentions(self, read: tuple[tuple[int, int], ...]) -> tuple[Mention, ...]:
+        return tuple((self.source.span(first, last),) for first, last in read if last in self.source.ends)
+
+
+class Placer:
+    """Chooses among the occurrences of a string, so that objects which are spelt alike get different ones."""
+
+    def __init__(self) -> None:
+        self._uses: Counter[Hashable] = Counter()
+
+    def first(self, label: Hashable, places: Iterable[Key]) -> Key:
+        """The first of the places that `label` has used least."""
+        place = min(places, key=lambda place: self._uses[label, place])
+        self._uses[label, place] += 1
+        return place
+
+    def closest_pair(
+        self, label: Hashable, heads: Sequence[Mention], tails: Sequence[Mention]
+    ) -> tuple[Mention, Mention]:
+        return self.first(label, sorted(product(heads, tails), key=lambda pair: (pair[0] == pair[1], gap(*pair))))
+
+    def event(
+        self, label: str, triggers: Sequence[Mention], arguments: Sequence[tuple[str, Sequence[Mention]]]
+    ) -> list[Mention]:
+        """The trigger that is nearest its arguments, and then the arguments that are nearest that trigger."""
+
+        def spread(trigger: Mention) -> int:
+            return sum(min(gap(trigger, mention) for mention in mentions) for _, mentions in arguments)
+
+        trigger, inner = self.first(label, sorted(triggers, key=spread)), Placer()
+        nearest = (inner.first(role, sorted(mentions, key=lambda m: gap(trigger, m))) for role, mentions in arguments)
+        return [trigger, *nearest]
+
+
+def gap(one: Mention, other: Mention) -> int:
+    """The characters between two mentions; negative if they overlap."""
+    return max(one[0][0], other[0][0]) - min(one[-1][1], other[-1][1])
