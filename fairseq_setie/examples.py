@@ -18,6 +18,7 @@ from .words import words_of
 CUT = "spans cut a word, which was split there"
 WIDENED = "spans cut a subword, and were widened"
 AMBIGUOUS = "arguments without offsets occur more than once, and were placed nearest the other arguments"
+UNKNOWN = "subwords are unknown to the tokenizer, so the model cannot tell them apart"
 LEFT_OUT = "objects are in the gold but in no target, because of "
 
 
@@ -31,6 +32,7 @@ class Example:
 def examples_of(record: Record, blueprint: Blueprint, seed: str, notes: Counter[str]) -> list[Example]:
     """Whatever had to be changed or left out is counted in `notes`."""
     sources, kinds = list(blueprint.sources(record)), blueprint.schema.kinds
+    notes[UNKNOWN] += sum(source.ids.count(blueprint.subwords.specials.unk) for source in sources)
     held: list[list[Object]] = [[] for _ in sources]
     for gold in record.objects:
         if gold.kind not in kinds:

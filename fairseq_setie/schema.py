@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, field, fields
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -91,8 +92,10 @@ class Schema:
 
     def only(self, kinds: Collection[str]) -> "Schema":
         """The part that concerns `kinds`, with labels sorted, so that the order of the data leaves no trace."""
-        labels = [dict(sorted(self.labels(kind).items())) if kind in kinds else {} for kind in KINDS]
-        return Schema(**self.to_dict() | dict(zip(("entities", "relations", "events"), labels, strict=True)))
+        entities, relations, events = (
+            dict(sorted(self.labels(kind).items()) if kind in kinds else ()) for kind in KINDS
+        )
+        return deepcopy(replace(self, entities=entities, relations=relations, events=events))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -104,7 +107,8 @@ class Schema:
         with located(str(path)):
             if all(isinstance(value, str) for value in content.values()):
                 return cls(names=content)
-            described = {**dict(content.get("entities") or {}), **dict(content.get("relations") or {})}
+            tables = [table for name in ("entities", "relations") if isinstance(table := content.get(name), dict)]
+            described = {label: value for table in tables for label, value in table.items()}
             if any(isinstance(value, dict) for value in described.values()):
                 return cls(
                     symmetric=[label for label, value in described.items() if value.get("symmetric")],
@@ -117,7 +121,7 @@ class Schema:
         blank = cls().to_dict()
         for name, value in content.items():
             if name not in blank:
-                raise ValueError(f"unknown field {name!r}; a schema has {', '.join(f.name for f in fields(cls))}")
+                raise ValueError(f"unknown field {name!r}; a schema has {', '.join(blank)}")
             if not isinstance(value, type(blank[name])):
                 raise ValueError(f"{name!r} must be a {type(blank[name]).__name__}, not {value!r}")
         schema = cls(**content)

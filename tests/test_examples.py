@@ -1,30 +1,63 @@
-"""The bundled review corpus."""
-
-from pathlib import Path
+from collections import Counter
+from dataclasses import replace
 
 import pytest
+from tiny import annotated, blueprint_for
 
-from fairseq_setie.formats import read
-
-REVIEWS = Path(__file__).resolve().parents[1] / "examples" / "reviews"
-SPLITS = ("train.jsonl", "valid.jsonl", "test.jsonl")
-
-
-@pytest.mark.parametrize("split", SPLITS)
-def test_a_split_holds_triplets_of_whole_words(split):
-    records = list(read(REVIEWS / split))
-    assert {item.label for record in records for item in record.objects} == {"POS", "NEG", "NEU"}
-    assert any(not record.objects for record in records)
-    for record in records:
-        for item in record.objects:
-            assert [argument.role for argument in item.arguments] == ["aspect", "opinion"]
-            for argument in item.arguments:
-                [(start, end)] = argument.spans
-                assert not record.text[start - 1 : start].isalnum(), record.id
-                assert not record.text[end : end + 1].isalnum(), record.id
+from fairseq_setie import Argument, Object, Record
+from fairseq_setie.examples import AMBIGUOUS, CUT, LEFT_OUT, WIDENED, examples_of
+from fairseq_setie.sources import MAX_WINDOW
 
 
-def test_no_sentence_occurs_twice():
-    records = [record for split in SPLITS for record in read(REVIEWS / split)]
-    records += read(REVIEWS / "new.txt", "text")
-    assert len({record.text.lower() for record in records}) == len(records)
+def prepared(record, bart, train=None, **options):
+    notes = Counter()
+    examples = examples_of(record, blueprint_for([train or record], bart, **options), "", notes)
+    return [[[a.spans for a in item.arguments] for item in example.objects] for example in examples], +notes
+
+
+def unplaced(text, *phrases):
+    arguments = tuple(Argument(role, text=phrase) for role, phrase in zip(("head", "tail"), phrases, strict=True))
+    return Record("1", text, (Object("relation", "r", arguments),))
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase", "span", "notes"),
+    [
+        ("the soup \r\n", "soup \r", (4, 8), {}),
+        ("the soup-bowl", "soup", (4, 8), {CUT: 1}),
+        ("the soup", "sou", (4, 8), {WIDENED: 1}),
+    ],
+)
+def test_spans_move_to_the_edges_of_subwords(bart, text, phrase, span, notes):
+    assert prepared(annotated(text, ("entity", "e", ("mention", phrase))), bart) == ([[[(span,)]]], notes)
+
+
+def test_text_goes_to_the_whole_word_nearest_the_other_argument(bart):
+    record = unplaced("tea , then teapots of hot  water and tea", "tea", "hot water")
+    assert prepared(record, bart) == ([[[((37, 40),), ((22, 32),)]]], {AMBIGUOUS: 1})
+
+
+def test_what_no_target_can_hold_is_counted(bart):
+    train = unplaced("a b", "a", "b")
+    assert prepared(unplaced("a b", "a", "c"), bart)[1] == {LEFT_OUT + "an argument that does not occur in the text": 1}
+    unseen = replace(train, objects=(replace(train.objects[0], label="other"),))
+    assert prepared(unseen, bart, train)[1] == {LEFT_OUT + "a label that training lacks": 1}
+    apart = unplaced("The soup. The tea.", "soup", "tea")
+    assert prepared(apart, bart, window=1) == ([[], []], {LEFT_OUT + "arguments that no single window holds": 1})
+
+
+def test_another_mention_can_bring_a_relation_into_a_window(bart):
+    text = "Ana came. She likes tea."
+    arguments = Argument.at(text, "head", [(0, 3)], mentions=[(10, 13)]), Argument.at(text, "tail", [(20, 23)])
+    record = Record("1", text, (Object("relation", "r", arguments),))
+    assert prepared(record, bart, window=1) == ([[], [[((10, 13),), ((20, 23),)]]], {})
+
+
+@pytest.mark.parametrize("text", ["The soup was cold. " * 300, "soup " * 2000, "x" * 5000, "😀" * 700])
+def test_windows_are_bounded_and_lose_nothing(bart, text):
+    blueprint = blueprint_for([unplaced("a b", "a", "b")], bart)
+    sources = list(blueprint.sources(Record("1", text)))
+    assert max(len(source.ids) for source in sources) <= MAX_WINDOW + 2
+    covered = [text[min(source.starts.values()) : max(source.ends.values())] for source in sources]
+    assert "".join("".join(covered).split()) == "".join(text.split())
+    assert "." not in text or all(part.endswith(".") for part in covered)

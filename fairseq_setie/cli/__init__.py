@@ -49,5 +49,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _send_messages_to_stderr() -> None:
     """Before fairseq is imported, which would show all that any library logs, and on stdout."""
-    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    logging.basicConfig(level=logging.WARNING, format="%(message)s", force=True)
     logging.getLogger("fairseq_setie").setLevel(logging.INFO)

@@ -38,6 +38,11 @@ def share(value: str) -> float:
     return float(value)
 
 
+def add_orderings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--orderings", type=positive, default=6, metavar="K", help="of each set, at most (default: 6)")
+    parser.add_argument("--nested", action="store_true", help="also reorder an event's arguments, or a head's tails")
+
+
 def add_overwrite(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace what an earlier run wrote there")
 

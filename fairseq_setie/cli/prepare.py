@@ -35,9 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser, out: str = "DATA") -> None:
         metavar="NAME",
         help="a BART or T5, by hub name or folder; `none` for a stock architecture",
     )
-    add("--orderings", type=options.positive, default=Sampling.count, metavar="K", help="at most (default: 6)")
+    options.add_orderings(parser)
     add("--sampling", choices=STRATEGIES, default=Sampling.strategy, help="of orderings (default: top-k)")
-    add("--nested", action="store_true", help="also reorder an event's arguments, or a head's tails")
     add("--noise", type=options.share, default=0.0, metavar="RATE", help="rejection noise, for --target sel")
     add(
         "--window",

@@ -61,7 +61,8 @@ def hypotheses(
     model: SetModel, blueprint: Blueprint, sources: Sequence[Source], decoding: Decoding, sample: bool = False
 ) -> list[list[Hypothesis]]:
     """The hypotheses of each source, best first."""
-    target, results = blueprint.target, {}
+    target = blueprint.target
+    results: dict[int, list[Hypothesis]] = {}
     for batch in _batches(sources):
         requests = [
             Request(

@@ -29,13 +29,12 @@ class PointerHead(nn.Module):
     def tables(self, embedding: Tensor, sources: Sources, states: Tensor) -> list[Tensor]:
         """For each position: what the decoder reads after pointing at it, its key, and a bias against padding."""
         tokens, packing = F.embedding(sources.ids, embedding), sources.packing
+        contextual = F.normalize(states, dim=1) * tokens.norm(dim=1, keepdim=True)
         keys = (self.mlp(states) + tokens) / 2
-        if "state" in X:
-            tokens = tokens + states * (8 if self.shape.is_t5 else 0.1)
-        if "state3" in X:
-            tokens = tokens + states * 0.3
         if "res" in X:
-            keys = keys + states / 2 * (8 if self.shape.is_t5 else 0.2)
+            keys = keys + contextual / 2
+        if "state" in X:
+            tokens = (tokens + contextual) * 0.7
         return [packing.pad(tokens), packing.pad(keys), hiding(packing.filled)]
 
     def embed(self, embedding: Tensor, nodes: Nodes, tables: list[Tensor]) -> Tensor:

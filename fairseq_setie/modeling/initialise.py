@@ -22,7 +22,7 @@ def initialise(
     A pointer head holds its symbols itself. A text target's follow the `subwords` of the vocabulary.
     """
     state = model.state_dict()
-    tables = {name: subwords for name in ("embedding", "head.weight", "head.bias") if name in state}
+    tables: dict[str, int] = {name: subwords for name in ("embedding", "head.weight", "head.bias") if name in state}
     for name, value in state.items():
         if name in weights and name != "head.symbols":
             rows = tables.get(name, len(value)) if len(value) != len(weights[name]) else len(value)

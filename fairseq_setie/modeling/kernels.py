@@ -1,4 +1,4 @@
-"""Two of torch's modules, made faster on the CPU."""
+"""Torch's operations, where the CPU needs another way to run them fast."""
 
 import torch
 import torch.nn.functional as F
@@ -30,6 +30,14 @@ class Dropout(nn.Dropout):
         numbers = torch.empty((x.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
         draws = numbers.view(torch.int16)[: x.numel()].view(x.shape)
         return x * (draws >= round(self.p * 2**16) - 2**15).to(x.dtype).div_(1 - self.p)
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float) -> Tensor:
+    """Always in fp32 on the CPU, where the bf16 kernel takes several times as long."""
+    if not queries.is_cpu or queries.dtype != torch.bfloat16:
+        return F.scaled_dot_product_attention(queries, keys, values, bias, scale=scale)
+    with torch.autocast("cpu", enabled=False):
+        return attend(queries.float(), keys.float(), values.float(), bias, scale).bfloat16()
 
 
 def gains_from_bf16(device: torch.device) -> bool:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from .architecture import Architecture
 from .batches import Packing
-from .kernels import Dropout, Linear
+from .kernels import Dropout, Linear, attend
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": F.relu,
@@ -76,7 +76,7 @@ class Attention(nn.Module):
             queries, (keys, values) = projected[0], view.cache.extend(projected[1:])
         else:
             queries, keys, values = projected
-        mixed = F.scaled_dot_product_attention(queries, keys, values, view.bias, scale=self.scale)
+        mixed = attend(queries, keys, values, view.bias, self.scale)
         return self.output(packing.pack(mixed.transpose(1, 2)).flatten(1))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from torch import Tensor, nn
 from .architecture import Architecture
 from .batches import Batch, Nodes, Packing, Sources
 from .heads import PointerHead, VocabularyHead
-from .layers import Cache, View
+from .layers import Cache, Layer, View
 from .stacks import Stack, hiding
 
 
@@ -45,7 +46,7 @@ class Transformer(nn.Module):
         x = F.embedding(sources.ids, self.embedding) * self.shape.embedding_scale
         states = self.encoder(x, packing.columns, packing, packing.filled[:, None])
         bias = hiding(packing.filled)[:, None, None]
-        views = [View(bias, layer.cross.memory(states, packing)) for layer in self.decoder.layers]
+        views = [View(bias, cast(Layer, layer).cross.memory(states, packing)) for layer in self.decoder.layers]
         return Encoded(views, self.head.tables(self.embedding, sources, states))
 
     def decode(

@@ -53,7 +53,8 @@ class Summary:
     def report(self, split: str) -> None:
         objects = ", ".join(f"{count:,} {kind}" for kind, count in sorted(self.objects.items())) or "none"
         logger.info(
-            f"{split}: {self.records:,} records in {self.sources:,} windows, with {self.orderings:,} orderings; objects: {objects}"
+            f"{split}: {self.records:,} records in {self.sources:,} windows, "
+            f"with {self.orderings:,} orderings; objects: {objects}"
         )
         for note, count in sorted((+self.notes).items()):
             logger.warning(f"{split}: {count:,} {note}")

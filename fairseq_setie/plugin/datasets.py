@@ -9,7 +9,7 @@ from fairseq.data import FairseqDataset
 
 from ..modeling.batches import Batch
 from ..records import Record
-from ..sampling import Ids, Sampling, pieces_of, spell
+from ..sampling import Ids, Sampling
 from ..schema import Schema
 from ..scoring import Counts, Rule, count, headline
 from ..targets import Target
@@ -78,8 +78,7 @@ class TrainingDataset(SplitDataset):
             orderings = self.split.orderings(index)
         else:
             orderings = self.sampling.orderings(units, f"{self.seed} {self.epoch} {index}")
-        pieces = pieces_of(units)
-        return [self.target.sequence(spell(pieces, ordering)) for ordering in orderings]
+        return self.target.sequences(units, orderings)
 
     def collater(self, indices: Sequence[int]) -> dict[str, Any]:
         if not indices:

@@ -52,5 +52,6 @@ class FusedAdamW(FairseqOptimizer):
         self._optimizer.step(closure)
 
     def zero_grad(self) -> None:
-        super().zero_grad()
+        # On the CPU, gradients that are freed come back as fresh pages, which cost more than zeroing the old.
+        self._optimizer.zero_grad(set_to_none=not next(self.params).is_cpu)
         self._scale = 1.0

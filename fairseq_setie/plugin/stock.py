@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from fairseq import models
 from fairseq.models import BaseFairseqModel, FairseqEncoderDecoderModel
+from fairseq.utils import convert_padding_direction
 from torch import Tensor
 
 from ..blueprint import Blueprint
@@ -41,9 +42,12 @@ class StockModel(BaseFairseqModel):
         return next(self.parameters()).device
 
     def encode(self, sources: Sources) -> Any:
-        filled = sources.packing.filled
-        tokens = sources.packing.pad(sources.ids).masked_fill(~filled, self.vocabulary.pad())
-        return self.core.encoder(tokens, src_lengths=filled.sum(1))
+        """fairseq's encoders may count on the longest source coming first, and on padding at the left."""
+        packing, pad = sources.packing, self.vocabulary.pad()
+        lengths, order = packing.filled.sum(1).sort(descending=True)
+        tokens = packing.pad(sources.ids).masked_fill(~packing.filled, pad)[order]
+        encoded = self.core.encoder(convert_padding_direction(tokens, pad, right_to_left=True), src_lengths=lengths)
+        return self.core.encoder.reorder_encoder_out(encoded, order.argsort())
 
     def forward(self, batch: Batch) -> Tensor:
         batch = batch.to(self.device)

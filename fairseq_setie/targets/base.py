@@ -6,8 +6,9 @@ from functools import cached_property
 from random import Random
 from typing import ClassVar
 
+from ..orderings import Ordering
 from ..records import ENTITY, EVENT, KINDS, Argument, Object
-from ..sampling import Ids, Unit
+from ..sampling import Ids, Unit, pieces_of, spell
 from ..schema import Schema
 from ..sources import Source
 from ..subwords import Subwords
@@ -63,9 +64,10 @@ class Target(ABC):
                 return "a discontinuous argument"
         return None
 
-    def sequence(self, units: Iterable[int]) -> Ids:
-        """The whole target, given the ids of its units."""
-        return (*self.opening, *units, *self.closing, self.eos)
+    def sequences(self, units: Sequence[Unit], orderings: Iterable[Ordering]) -> list[Ids]:
+        """The whole target for each ordering."""
+        pieces = pieces_of(units)
+        return [(*self.opening, *spell(pieces, ordering), *self.closing, self.eos) for ordering in orderings]
 
     def start(self, source: Source) -> Match:
         """The grammar of a whole target, for constrained decoding."""

@@ -1,13 +1,13 @@
 """What `text2event` and `sel` share: two levels of brackets, each holding a label and a span."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..records import EVENT, Argument, Object
 from ..sampling import Ids, Unit
 from ..schema import Schema
 from ..subwords import Subwords
-from .grammar import Fields, Mention, Pattern, many, phrase, sequence, span
+from .grammar import Fields, Mention, Pattern, many, one_of, phrase, sequence, span
 from .text import Placer, TextTarget
 
 
@@ -41,9 +41,11 @@ class Bracketed(TextTarget):
         parts = tuple(self.opening + name + self.colon + ids + self.closing for name, ids in leaves)
         return Unit(self.opening + label + self.colon + text, parts, self.closing)
 
-    def branch_pattern(self, label: Pattern, leaf_label: Pattern, text: Pattern = span) -> Pattern:
+    def branch_pattern(self, label: Pattern, leaves: Mapping[str, Ids], text: Pattern = span) -> Pattern:
         opening, colon, closing = phrase(self.opening), phrase(self.colon), phrase(self.closing)
-        return sequence(opening, label, colon, text, many(sequence(opening, leaf_label, colon, text, closing)), closing)
+        # A bracket that no label can follow would be a dead end for the search.
+        inside = many(sequence(opening, one_of(leaves), colon, text, closing)) if leaves else sequence()
+        return sequence(opening, label, colon, text, inside, closing)
 
     def event(self, label: str, branch: Branch, placer: Placer, text: str) -> Object:
         roles = [self.schema.events[label][0], *(role for role, _ in branch.leaves)]

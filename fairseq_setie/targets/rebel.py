@@ -23,11 +23,12 @@ class Rebel(TextTarget):
         super().__init__(schema, subwords, noise)
         self._triplet = self.marker("<triplet>", "triplet")
         self._labels = self.spelt(schema.relations)
-        typed = {type: self.marker(f"<type {type}>", schema.name(type)) for type in schema.all_types}
-        self._markers: list[dict[str | None, Ids]] = [  # by argument, then by its type
-            {None: self.marker("<subj>", "subject"), **typed},
-            {None: self.marker("<obj>", "object"), **typed},
-        ]
+        typed: dict[str | None, Ids] = {
+            type: self.marker(f"<type {type}>", schema.name(type)) for type in schema.all_types
+        }
+        untyped = self.marker("<subj>", "subject"), self.marker("<obj>", "object")
+        self._markers = [typed | {None: marker} for marker in untyped]
+        """For the head and for the tail, the marker of each type."""
 
     def units(self, objects: Sequence[Object], source: Source, random: Random) -> list[Unit]:
         groups: dict[object, tuple[Ids, list[Ids]]] = {}

@@ -17,7 +17,7 @@ from ..schema import Schema
 from ..sources import Source
 from ..subwords import Subwords
 from .brackets import Bracketed, Branch, branches
-from .grammar import Fields, Mention, Pattern, either, one_of, phrase, span
+from .grammar import Fields, Mention, Pattern, either, phrase, span
 from .text import Placer, copy
 
 Spot = tuple[str, str]
@@ -80,16 +80,11 @@ class Sel(Bracketed):
 
     def unit_pattern(self) -> Pattern:
         text = either(span, phrase(self._null, ())) if self.noise else span
-        return either(
-            *(
-                self.branch_pattern(
-                    phrase(self._spots[name], name),
-                    one_of({label: self._associations[label] for label in labels}),
-                    text,
-                )
-                for name, labels in self._allowed.items()
-            )
-        )
+        patterns = []
+        for name, labels in self._allowed.items():
+            leaves = {label: self._associations[label] for label in labels}
+            patterns.append(self.branch_pattern(phrase(self._spots[name], name), leaves, text))
+        return either(*patterns)
 
     def objects(self, units: list[Fields], text: str) -> Iterator[Object]:
         parsed, placer = branches(units), Placer()

@@ -12,7 +12,7 @@ from ..schema import Schema
 from ..sources import Source
 from ..subwords import Subwords
 from .brackets import Bracketed, branches
-from .grammar import Fields, Pattern, either, one_of, phrase
+from .grammar import Fields, Pattern, either, phrase
 from .text import Placer, copy
 
 
@@ -35,7 +35,7 @@ class Text2Event(Bracketed):
     def unit_pattern(self) -> Pattern:
         patterns = []
         for label, ids in sorted(self._labels.items(), key=lambda item: -len(item[1])):
-            roles = one_of({role: self._roles[role] for role in self.schema.events[label][1:]})
+            roles = {role: self._roles[role] for role in self.schema.events[label][1:]}
             patterns.append(self.branch_pattern(phrase(ids, label), roles))
         return either(*patterns)
 

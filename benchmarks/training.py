@@ -1,0 +1,121 @@
+"""Seconds per training update, ours beside padded copies on `transformers`, on the same batches.
+
+    python benchmarks/training.py DATA [--updates 8]
+
+DATA is a folder from `setie prepare`, with the default BART backbone and pointer target.
+"""
+
+import argparse
+import logging
+import sys
+import time
+import warnings
+from itertools import cycle, islice
+from pathlib import Path
+
+import torch
+import transformers
+from fairseq import options, tasks
+from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+from fairseq.trainer import Trainer
+from torch import nn
+
+import fairseq_setie
+from fairseq_setie.modeling.batches import padded
+from fairseq_setie.modeling.kernels import gains_from_bf16
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+WARM_UP = 2
+
+
+class Copies(nn.Module):
+    """The plain pointer model: each ordering is a padded row, with its own copy of the source."""
+
+    def __init__(self, backbone, symbols):
+        super().__init__()
+        self.bart = transformers.BartModel.from_pretrained(backbone)
+        width = self.bart.config.d_model
+        self.symbols = nn.Parameter(0.02 * torch.randn(symbols, width))
+        self.mlp = nn.Sequential(nn.Linear(width, width), nn.Dropout(0.3), nn.ReLU(), nn.Linear(width, width))
+
+    def forward(self, sources, targets):
+        config, rows = self.bart.config, torch.arange(len(sources), device=DEVICE)[:, None]
+        ids, targets = padded(sources, config.pad_token_id).to(DEVICE), padded(targets, -1).to(DEVICE)
+        mask, filled, targets = ids != config.pad_token_id, targets >= 0, targets.clamp(min=0)
+        states, tokens = self.bart.encoder(ids, mask).last_hidden_state, self.bart.shared(ids)
+        symbols = self.symbols.expand(len(ids), -1, -1)
+        start = self.bart.shared(torch.full_like(rows, config.decoder_start_token_id))
+        read = torch.cat([start, torch.cat([symbols, tokens], 1)[rows, targets[:, :-1]]], 1)
+        decoded = self.bart.decoder(
+            inputs_embeds=read, encoder_hidden_states=states, encoder_attention_mask=mask, use_cache=False
+        )
+        logits = decoded.last_hidden_state @ torch.cat([symbols, (self.mlp(states) + tokens) / 2], 1).mT
+        logits = logits.float().masked_fill(~nn.functional.pad(mask, (len(self.symbols), 0), value=True)[:, None], -1e9)
+        return (logits.log_softmax(2).gather(2, targets[..., None])[..., 0] * filled).sum(1), filled.sum(1)
+
+
+def copies(task, tuned):
+    """Untuned is the authors' scheme: always six rows for a source, fp32, and the default AdamW."""
+    dataset, model = task.dataset("train"), Copies(task.data.backbone, len(task.blueprint.target.symbols))
+    optimizer = torch.optim.AdamW(model.to(DEVICE).train().parameters(), lr=1e-5, fused=tuned or None)
+
+    def update(indices):
+        rows = [
+            (sample, dataset.split.source(index), target)
+            for sample, index in enumerate(indices)
+            for target in (dataset.targets(index) if tuned else islice(cycle(dataset.targets(index)), 6))
+        ]
+        samples, sources, targets = zip(*rows, strict=True)
+        optimizer.zero_grad()
+        with torch.autocast(DEVICE.type, torch.bfloat16, tuned and gains_from_bf16(DEVICE)):
+            log_probs, lengths = model(sources, targets)
+        fairseq_setie.set_loss(log_probs, lengths, torch.tensor(samples, device=DEVICE), len(indices)).mean().backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+
+    return update
+
+
+def ours(data, *flags):
+    """fairseq's own trainer with the default recipe, as `fairseq-train` builds it."""
+    sys.argv[1:] = [str(data), "--task", "set_extraction", "--arch", "setie", "--criterion", "set_loss", *flags]
+    cfg = convert_namespace_to_omegaconf(options.parse_args_and_arch(options.get_training_parser()))
+    task = tasks.setup_task(cfg.task)
+    trainer = Trainer(cfg, task, task.build_model(cfg.model), task.build_criterion(cfg.criterion))
+    trainer.get_train_iterator(epoch=1)
+    return task, lambda indices: trainer.train_step([task.dataset("train").collater(indices)])
+
+
+def seconds(update, batches):
+    clock = []
+    for indices in batches:
+        update(indices)
+        if DEVICE.type == "cuda":
+            torch.cuda.synchronize()
+        clock.append(time.perf_counter())
+    return (clock[-1] - clock[WARM_UP - 1]) / (len(batches) - WARM_UP)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--updates", type=int, default=8)
+    args = parser.parse_args()
+    logging.disable(logging.INFO)
+    warnings.simplefilter("ignore")
+
+    task, update = ours(args.data)
+    dataset = task.dataset("train")
+    batches = dataset.batch_by_size(dataset.ordered_indices(), max_sentences=16)[: WARM_UP + args.updates]
+    times = {"fairseq-setie": seconds(update, batches)}
+    times["fairseq-setie, one ordering"] = seconds(ours(args.data, "--loss", "seq2seq")[1], batches)
+    times["fairseq-setie, fp32"] = seconds(ours(args.data, "--precision", "fp32")[1], batches)
+    times["Tuned copies"] = seconds(copies(task, tuned=True), batches)
+    times["The authors' scheme"] = seconds(copies(task, tuned=False), batches)
+    print("| | s/update | Relative |\n|---|--:|--:|")
+    for name, each in times.items():
+        print(f"| {name} | {each:.3f} | {each / times['fairseq-setie']:.1f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""`setie orderings`"""
+
+import argparse
+import logging
+from pathlib import Path
+
+from .. import formats
+from ..errors import SetieError
+from ..sampling import Sampling
+from ..spool import Spool
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="an exported folder, or a checkpoint")
+    parser.add_argument("gold", type=Path, metavar="GOLD")
+    options.add_format(parser)
+    options.add_orderings(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    records = Spool(formats.read(args.gold, args.format))
+
+    from ..extractor import Extractor
+    from ..spread import spreads
+
+    extractor, sampling = Extractor.load(args.model), Sampling(count=args.orderings, nested=args.nested)
+    sets = peaked = even = 0
+    for id, shares in spreads(extractor.model, extractor.blueprint, records, sampling):
+        print(id, *(f"{share:.3f}" for share in shares), sep="\t")
+        sets += 1
+        peaked += max(shares) > 0.7
+        even += all(abs(share - 1 / len(shares)) <= 0.02 for share in shares)
+    if not sets:
+        raise SetieError(f"{args.gold}: no record has a set with several orderings")
+    logging.getLogger(__name__).info(
+        f"of {sets:,} sets with several orderings, {peaked / sets:.0%} give one of them over 0.7 of the mass, "
+        f"and {even / sets:.0%} give each an equal share, within 0.02"
+    )

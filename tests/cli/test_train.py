@@ -1,0 +1,60 @@
+import json
+import shlex
+import shutil
+import sys
+
+import pytest
+from tiny import REVIEWS, run
+
+
+@pytest.fixture(scope="module")
+def trained(bart, tmp_path_factory):
+    model = tmp_path_factory.mktemp("trained") / "my model"
+    files = ["--train", REVIEWS / "valid.jsonl", "--test", REVIEWS / "test.jsonl"]
+    command = ["setie", "train", *files, "--backbone", bart, "--out", model, "--epochs", 2, "--keep-work"]
+    return model, command, run(*command, "--", "--batch-size", 8)
+
+
+def test_prints_scores_to_stdout_and_the_rest_to_stderr(trained):
+    _, _, result = trained
+    assert [line.split(" P=")[0] for line in result.stdout.splitlines()] == ["valid:", "test:"]
+    assert "epoch 002" in result.stderr
+    assert "Warning" not in result.stderr
+
+
+def test_the_command_that_it_prints_runs(trained, tmp_path):
+    line = next(line for line in trained[2].stderr.splitlines() if line.startswith("fairseq-train"))
+    assert line.endswith("--max-epoch 2 --batch-size 8")
+    run(*shlex.split(line), "--save-dir", tmp_path, "--max-update", 1)
+    assert (tmp_path / "checkpoint_best.pt").is_file()
+
+
+def test_extract_gives_a_record_for_each_line(trained):
+    lines = ["The soup was cold.", "", "Café 北京 😀"]
+    result = run("setie", "extract", trained[0], input="\n".join(lines) + "\n")
+    assert [json.loads(line)["text"] for line in result.stdout.splitlines()] == lines
+
+
+def test_extract_writes_nothing_for_a_malformed_file(trained, tmp_path):
+    (tmp_path / "input.jsonl").write_text('{"text": "Fine."}\n' * 600 + '{"text": 3}\n')
+    result = run("setie", "extract", trained[0], tmp_path / "input.jsonl", "--format", "jsonl", ok=False)
+    assert result.stdout == ""
+    assert result.stderr.startswith(f"{tmp_path / 'input.jsonl'}:601: 'text' must be a string")
+
+
+def test_an_interrupted_run_resumes_and_another_does_not(trained):
+    model, command, first = trained
+    assert "--overwrite" in run(*command, ok=False).stderr
+    shutil.rmtree(model)
+    assert "other data or options" in run(*command, ok=False).stderr
+    again = run(*command[:-1], "--", "--batch-size", 8)
+    assert "resuming" in again.stderr
+    assert again.stdout == first.stdout
+    assert [path.name for path in model.parent.iterdir()] == [model.name]
+
+
+@pytest.mark.parametrize("command", ["--help", "score --help", "convert --help", "train --help", "extract --help"])
+def test_starts_without_torch(command):
+    result = run(sys.executable, "-X", "importtime", "-m", "fairseq_setie", *command.split())
+    assert "fairseq_setie.cli" in result.stderr
+    assert " torch\n" not in result.stderr

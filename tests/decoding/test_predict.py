@@ -1,0 +1,32 @@
+from random import Random
+
+import pytest
+from tiny import DEVICES, blueprint_for, reviews, untrained
+
+from fairseq_setie import Extractor
+from fairseq_setie.decoding import Decoding
+
+ALPHABET = [*"ab .\n\r\t'<>\0é北\u0301\u200d\u00a0😀", "</s>", "soup", "  "]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("family", ["bart", "t5"])
+def test_any_text_gives_one_record_with_exact_slices_whatever_the_batch(backbones, family, device):
+    random = Random(0)
+    texts = ["", " ", *("".join(random.choices(ALPHABET, k=random.randint(1, 12))) for _ in range(25))]
+    blueprint = blueprint_for(reviews(), backbones[family], window=8, inside_words=family == "bart")
+    model = untrained(blueprint, backbones[family]).to(device)
+    model.head.symbols.data[0] = 0
+    extractor = Extractor(model, blueprint, Decoding(threshold=0, margin=20))
+
+    records = extractor.extract(texts)
+    assert [record.text for record in records] == texts
+    assert records[0].objects == records[1].objects == ()
+    arguments = [
+        (record.text, argument) for record in records for item in record.objects for argument in item.arguments
+    ]
+    assert len(arguments) > 25
+    assert all(text[slice(*argument.spans[0])] == argument.text for text, argument in arguments)
+    for record in records:
+        (alone,) = extractor.extract(record.text)
+        assert [item.arguments for item in alone.objects] == [item.arguments for item in record.objects]

@@ -1,0 +1,57 @@
+from collections import Counter
+
+import pytest
+from tiny import blueprint_for, example_of, reviews
+
+from fairseq_setie.plugin import binarized
+from fairseq_setie.plugin.datasets import TrainingDataset
+from fairseq_setie.sampling import Sampling
+
+
+@pytest.fixture(scope="module")
+def prepared(bart, tmp_path_factory):
+    folder, records = tmp_path_factory.mktemp("prepared") / "data", reviews("test")[:21]
+    blueprint = blueprint_for(records, bart, "rebel")
+    binarized.write(folder, {"train": records}, blueprint, Sampling(nested=True), bart, seed=1)
+    return binarized.Prepared(folder), records
+
+
+def dataset(prepared, sampling=None):
+    return TrainingDataset(prepared[0].split("train"), prepared[0].blueprint.target, sampling, seed=1)
+
+
+def test_what_is_stored_comes_back(prepared):
+    data, records = prepared
+    split = data.split("train")
+    for index, record in enumerate(records):
+        example = example_of(record, data.blueprint)
+        assert (split.gold(index), split.source(index), split.units(index)) == (
+            record,
+            example.source.ids,
+            example.units,
+        )
+        assert split.orderings(index) == Sampling(nested=True).orderings(example.units, "")
+        assert split.tokens[index] == len(example.source.ids) + sum(map(len, dataset(prepared).targets(index)))
+
+
+@pytest.mark.parametrize("limits", [{"max_sentences": 8}, {"max_tokens": 200}, {"max_tokens": 1}])
+def test_no_sample_is_dropped_from_the_batches(prepared, limits):
+    sources = dataset(prepared)
+    indices, _ = sources.filter_indices_by_size(sources.ordered_indices(), 1)
+    batches = sources.batch_by_size(indices, required_batch_size_multiple=8, **limits)
+    assert Counter(index for batch in batches for index in batch) == Counter(range(21))
+    for batch in batches:
+        assert len(batch) <= limits.get("max_sentences", 21)
+        assert len(batch) == 1 or sum(map(sources.num_tokens, batch)) <= limits.get("max_tokens", 10**6)
+
+
+@pytest.mark.parametrize(("sampling", "changes"), [(None, False), (Sampling("random", 1), True)])
+def test_only_random_orderings_change_with_the_epoch(prepared, sampling, changes):
+    def epoch(number):
+        sources = dataset(prepared, sampling)
+        sources.set_epoch(number)
+        return [sources.targets(index) for index in range(21)]
+
+    assert epoch(1) == epoch(1)
+    assert (epoch(1) != epoch(2)) == changes
+    assert not dataset(prepared).can_reuse_epoch_itr_across_epochs

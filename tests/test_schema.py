@@ -1,0 +1,60 @@
+import json
+
+import pytest
+from tiny import annotated
+
+from fairseq_setie import SetieError
+from fairseq_setie.schema import Schema
+
+
+def test_learns_labels_roles_and_types():
+    schema = Schema()
+    schema.learn(
+        annotated(
+            "Ana met Bo in Oslo",
+            ("relation", "meets", ("head", "Ana", "PER"), ("tail", "")),
+            ("event", "Meeting", ("trigger", "met"), ("where", "Oslo"), ("who", "Ana…Bo")),
+        ).objects
+    )
+    assert schema.relations == {"meets": ["head", "tail"]}
+    assert schema.events == {"Meeting": ["trigger", "where", "who"]}
+    assert (schema.types_of("head"), schema.implicit, schema.discontinuous) == (["PER"], ["tail"], True)
+    assert schema.only(["event"]).kinds == ["event"]
+
+
+def test_refuses_roles_that_change_places():
+    record = annotated("a b", ("relation", "r", ("x", "a"), ("y", "b")), ("relation", "r", ("y", "b"), ("x", "a")))
+    with pytest.raises(ValueError, match="has the roles"):
+        Schema().learn(record.objects)
+
+
+@pytest.mark.parametrize(
+    ("label", "name"),
+    [("POS", "positive"), ("OrgBased_In", "org based in"), ("Treatment.Drug", "treatment drug"), ("P6", "mayor")],
+)
+def test_names(label, name):
+    assert Schema(names={"P6": "mayor"}).name(label) == name
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ({"relations": {"r": ["a", "b"]}, "symmetric": ["r"]}, Schema(relations={"r": ["a", "b"]}, symmetric=["r"])),
+        ({"P6": "mayor"}, Schema(names={"P6": "mayor"})),
+        (
+            {"entities": {}, "relations": {"R": {"verbose": "Near", "symmetric": True}}},
+            Schema(symmetric=["R"], names={"R": "near"}),
+        ),
+        ({"relation": {}}, "unknown field 'relation'"),
+        ({"relations": {"r": ["a"]}}, "role of each argument"),
+        ({"entities": ["PER"]}, "'entities' must be"),
+    ],
+)
+def test_files(tmp_path, content, expected):
+    path = tmp_path / "schema.json"
+    path.write_text(json.dumps(content))
+    if isinstance(expected, Schema):
+        assert Schema.read(path) == expected
+    else:
+        with pytest.raises(SetieError, match=expected):
+            Schema.read(path)

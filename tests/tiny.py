@@ -1,0 +1,127 @@
+"""Tiny backbones with random weights, and small records, for tests that need no download."""
+
+import os
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import torch
+import transformers
+from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
+
+from fairseq_setie import Argument, Object, Record, formats
+from fairseq_setie.blueprint import Blueprint
+from fairseq_setie.examples import examples_of
+from fairseq_setie.modeling import pretrained
+from fairseq_setie.modeling.initialise import initialise
+from fairseq_setie.schema import Schema
+from fairseq_setie.targets import TARGETS
+from fairseq_setie.words import split_words
+
+ROOT = Path(__file__).resolve().parents[1]
+REVIEWS = ROOT / "examples" / "reviews"
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
+
+
+def reviews(split="train"):
+    return list(formats.read(REVIEWS / f"{split}.jsonl"))
+
+
+def make_backbone(folder, family):
+    """`family` is bart, t5 (v1.0) or flan (gated and untied, as v1.1 is)."""
+    words = [" " + record.text[start:end] for record in reviews() for start, end in split_words(record.text)]
+    if family == "bart":
+        tokenizer = Tokenizer(models.BPE())
+        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+        tokenizer.post_processor = processors.ByteLevel(trim_offsets=True)
+        specials, alphabet = ["<s>", "<pad>", "</s>", "<unk>"], pre_tokenizers.ByteLevel.alphabet()
+    else:
+        tokenizer = Tokenizer(models.BPE(unk_token="<unk>"))
+        tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+            [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()]
+        )
+        specials, alphabet = ["<pad>", "</s>", "<unk>", *(f"<extra_id_{n}>" for n in range(7))], []
+    trainer = trainers.BpeTrainer(
+        vocab_size=900, special_tokens=specials, initial_alphabet=alphabet, show_progress=False
+    )
+    tokenizer.train_from_iterator(words, trainer)
+    names = {"eos_token": "</s>", "pad_token": "<pad>", "unk_token": "<unk>"} | (
+        {"bos_token": "<s>"} if family == "bart" else {}
+    )
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **names).save_pretrained(folder)
+
+    torch.manual_seed(0)
+    if family == "bart":
+        sizes = {"layers": 2, "attention_heads": 4, "ffn_dim": 96}
+        sizes = {f"{stack}_{name}": size for stack in ("encoder", "decoder") for name, size in sizes.items()}
+        config = transformers.BartConfig(vocab_size=900, d_model=48, max_position_embeddings=600, init_std=0.1, **sizes)
+    else:
+        variant = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False} if family == "flan" else {}
+        config = transformers.T5Config(
+            vocab_size=904,
+            d_model=48,
+            d_kv=8,
+            d_ff=96,
+            num_layers=2,
+            num_decoder_layers=3,
+            num_heads=4,
+            relative_attention_num_buckets=8,
+            relative_attention_max_distance=20,
+            decoder_start_token_id=0,
+            **variant,
+        )
+    model = transformers.AutoModelForSeq2SeqLM.from_config(config)
+    if family == "flan":
+        model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight) * 0.1)
+    for parameter in model.parameters():
+        if parameter.dim() == 1:  # so that a bias or a norm in the wrong place shows
+            parameter.data += 0.1 * torch.randn_like(parameter)
+    model.save_pretrained(folder)
+    return str(folder)
+
+
+def blueprint_for(records, backbone, target="pointer", window=512, **options):
+    schema = Schema()
+    for record in records:
+        schema.learn(record.objects)
+    shape, subwords = pretrained.describe(backbone)
+    return Blueprint(target, schema.only(TARGETS[target].kinds), subwords, shape, window, **options)
+
+
+def untrained(blueprint, backbone):
+    torch.manual_seed(0)
+    model = blueprint.transformer()
+    initialise(model, pretrained.weights(backbone, model.shape), blueprint.subwords.size, blueprint.target.symbols)
+    return model.eval()
+
+
+def example_of(record, blueprint):
+    (example,) = examples_of(record, blueprint, record.id, Counter())
+    return example
+
+
+def annotated(text, *objects):
+    """Each object is (kind, label, argument, …), and an argument is (role, phrases) or (role, phrases, type).
+
+    A phrase stands for its first occurrence; "a…b" is discontinuous, and "" is implicit.
+    """
+
+    def argument(role, phrases, type=None):
+        spans = [(text.index(phrase), text.index(phrase) + len(phrase)) for phrase in phrases.split("…") if phrase]
+        return Argument.at(text, role, spans, type)
+
+    return Record(
+        "1", text, tuple(Object(kind, label, tuple(argument(*a) for a in rest)) for kind, label, *rest in objects)
+    )
+
+
+def run(command, *arguments, ok=True, **options):
+    """One of the installed commands, from the checkout."""
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    line = [str(word) for word in (command, *arguments)]
+    result = subprocess.run(line, cwd=ROOT, env=environment, capture_output=True, encoding="utf-8", **options)
+    assert (result.returncode == 0) == ok, result.stdout[-2000:] + result.stderr[-4000:]
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
