@@ -33,7 +33,7 @@ class Copies(nn.Module):
 
     def __init__(self, backbone, symbols):
         super().__init__()
-        self.bart = transformers.BartModel.from_pretrained(backbone)
+        self.bart = transformers.BartModel.from_pretrained(backbone, dtype=torch.float32)
         width = self.bart.config.d_model
         self.symbols = nn.Parameter(0.02 * torch.randn(symbols, width))
         self.mlp = nn.Sequential(nn.Linear(width, width), nn.Dropout(0.3), nn.ReLU(), nn.Linear(width, width))
@@ -103,6 +103,7 @@ def main():
     args = parser.parse_args()
     logging.disable(logging.INFO)
     warnings.simplefilter("ignore")
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, which would slow the peers
 
     task, update = ours(args.data)
     dataset = task.dataset("train")

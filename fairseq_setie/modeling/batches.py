@@ -16,8 +16,10 @@ Tensors = TypeVar("Tensors", bound="Movable")
 
 @dataclass(frozen=True)
 class Movable:
-    def to(self: Tensors, device: torch.device) -> Tensors:
-        return replace(self, **{each.name: getattr(self, each.name).to(device) for each in fields(self)})
+    def to(self: Tensors, device: torch.device, non_blocking: bool = True) -> Tensors:
+        """From the host to `device`, without waiting for it."""
+        moved = {each.name: getattr(self, each.name).to(device, non_blocking=non_blocking) for each in fields(self)}
+        return replace(self, **moved)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,6 @@
 A head may first prepare `tables`, each [S, T, …], from the encoded sources.
 """
 
-import os
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -13,8 +11,6 @@ from .architecture import Architecture
 from .batches import START, Nodes, Sources
 from .kernels import Dropout
 from .stacks import hiding
-
-X = os.environ.get("X", "").split(",")
 
 
 class PointerHead(nn.Module):
@@ -29,13 +25,10 @@ class PointerHead(nn.Module):
     def tables(self, embedding: Tensor, sources: Sources, states: Tensor) -> list[Tensor]:
         """For each position: what the decoder reads after pointing at it, its key, and a bias against padding."""
         tokens, packing = F.embedding(sources.ids, embedding), sources.packing
+        # The encoder's state, at the scale of the embedding, tells one occurrence of a word from another.
         contextual = F.normalize(states, dim=1) * tokens.norm(dim=1, keepdim=True)
-        keys = (self.mlp(states) + tokens) / 2
-        if "res" in X:
-            keys = keys + contextual / 2
-        if "state" in X:
-            tokens = (tokens + contextual) * 0.7
-        return [packing.pad(tokens), packing.pad(keys), hiding(packing.filled)]
+        inputs, keys = (tokens + contextual) * 0.7, (self.mlp(states) + tokens) / 2 + contextual / 2
+        return [packing.pad(inputs), packing.pad(keys), hiding(packing.filled)]
 
     def embed(self, embedding: Tensor, nodes: Nodes, tables: list[Tensor]) -> Tensor:
         """[N, D]"""

@@ -3,6 +3,7 @@
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 
 class Linear(nn.Linear):
@@ -33,11 +34,13 @@ class Dropout(nn.Dropout):
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float) -> Tensor:
-    """Always in fp32 on the CPU, where the bf16 kernel takes several times as long."""
-    if not queries.is_cpu or queries.dtype != torch.bfloat16:
+    """Avoids two slow kernels: the CPU's for bf16, and cuDNN's, which plans anew for every shape."""
+    if queries.is_cpu:
+        with torch.autocast("cpu", enabled=False):
+            mixed = F.scaled_dot_product_attention(queries.float(), keys.float(), values.float(), bias, scale=scale)
+        return mixed.to(queries.dtype)
+    with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
         return F.scaled_dot_product_attention(queries, keys, values, bias, scale=scale)
-    with torch.autocast("cpu", enabled=False):
-        return attend(queries.float(), keys.float(), values.float(), bias, scale).bfloat16()
 
 
 def gains_from_bf16(device: torch.device) -> bool:

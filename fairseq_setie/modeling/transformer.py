@@ -89,8 +89,8 @@ class TreeStepper:
         self.key_depths += [depth] * width
         self.sees = np.hstack([self.sees[parents], np.eye(width, dtype=bool)[packing.columns.numpy()]])
         nodes = Nodes(torch.tensor(ids), torch.full((len(ids),), depth), torch.from_numpy(self.sees), packing)
-        key_depths = torch.tensor([self.key_depths]).to(self.device)
-        among = None if among is None else among.to(self.device)
+        key_depths = torch.tensor([self.key_depths]).to(self.device, non_blocking=True)
+        among = None if among is None else among.to(self.device, non_blocking=True)
         return self.model.decode(self.encoded, nodes.to(self.device), among, key_depths, self.caches)
 
     def _keep(self, indices: np.ndarray) -> None:

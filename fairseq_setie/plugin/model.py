@@ -1,6 +1,5 @@
 """`--arch setie`: a pretrained BART or T5 on the tree path."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,7 +40,7 @@ class SetieModel(BaseFairseqModel):
     def build_model(cls, cfg: SetieConfig, task: "SetExtractionTask") -> "SetieModel":
         core = task.blueprint.transformer(cfg.dropout)
         # A pointer model sees few of the embeddings in training, and they are a quarter of its weights.
-        core.embedding.requires_grad_(not task.blueprint.points or "thaw" in os.environ.get("X", ""))
+        core.embedding.requires_grad_(not task.blueprint.points)
         return cls(cfg, core)
 
     def load_first_weights(self, task: "SetExtractionTask") -> None:

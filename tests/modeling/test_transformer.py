@@ -31,7 +31,9 @@ def plain_log_prob(theirs, head, source, target):
         return theirs(input_ids=source, labels=target[None]).logits[0].log_softmax(1)[range(len(target)), target].sum()
     embedding = theirs.get_input_embeddings().weight
     states, tokens = theirs.get_encoder()(source).last_hidden_state[0], embedding[source[0]]
-    inputs, keys = torch.cat([head.symbols, tokens]), torch.cat([head.symbols, (head.mlp(states) + tokens) / 2])
+    contextual = states / states.norm(dim=1, keepdim=True) * tokens.norm(dim=1, keepdim=True)
+    inputs = torch.cat([head.symbols, (tokens + contextual) * 0.7])
+    keys = torch.cat([head.symbols, (head.mlp(states) + tokens + contextual) / 2])
     read = torch.cat([embedding[[theirs.config.decoder_start_token_id]], inputs[target[:-1]]])
     decoded = theirs.get_decoder()(inputs_embeds=read[None], encoder_hidden_states=states[None]).last_hidden_state[0]
     scale = theirs.config.d_model**-0.5 if theirs.config.model_type == "t5" else 1
