@@ -5,12 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .errors import SetieError
+
 Span = tuple[int, int]
 """Character offsets into a record's text, with an exclusive end."""
 
 ENTITY, RELATION, EVENT = KINDS = ("entity", "relation", "event")
 MENTION, TRIGGER = "mention", "trigger"
 """The role of an entity's one argument, and of an event's first."""
+
+MAX_CHARACTERS, MAX_OBJECTS = 1_000_000, 5_000
+"""The most that a record of the input may hold. Predictions may hold more."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +115,18 @@ class Record:
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), ensure_ascii=False)
+
+    def _repr_html_(self) -> str:
+        from .report import record_html
+
+        return record_html(self)
+
+
+def check_size(record: Record) -> None:
+    """Refuse a record beyond the limits. The message leaves it to the caller to say which record it is."""
+    for parts, name, limit in (record.text, "characters", MAX_CHARACTERS), (record.objects, "objects", MAX_OBJECTS):
+        if len(parts) > limit:
+            raise SetieError(f"a record may hold at most {limit:,} {name}; split this one into several")
 
 
 class Tokenised:
