@@ -23,11 +23,22 @@ logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("gold", type=Path, metavar="GOLD", help="the annotated file, in --format")
     parser.add_argument("pred", type=Path, metavar="PRED", help="a record for each of those, in --pred-format")
-    options.add_format(parser)
-    options.add_format(parser, "--pred-format")
-    parser.add_argument("--kinds", type=options.kinds, help="score only these, such as relation,entity")
+    add_scoring(parser)
     parser.add_argument("--macro", action="store_true", help="add the mean over labels")
     parser.add_argument("--json", action="store_true", help="print one JSON object in place of the table")
+
+    add = parser.add_argument_group("statistics").add_argument
+    add("--bootstrap", action="store_true", help="add confidence intervals")
+    add("--compare", type=Path, metavar="PRED2", help="add those, and a paired test against other predictions")
+    add("--samples", type=options.positive, default=1000, metavar="N", help="resamplings (default: 1000)")
+    add("--seed", type=int, default=1, metavar="N", help="their seed (default: 1)")
+
+
+def add_scoring(parser: argparse.ArgumentParser) -> None:
+    """The options that decide what is a hit, which `setie report` shares."""
+    options.add_format(parser)
+    options.add_format(parser, "--pred-format")
+    parser.add_argument("--kinds", type=options.kinds, help="only these, such as relation,entity")
 
     add = parser.add_argument_group("the rule").add_argument
     add("--match", choices=["offsets", "strings"], help="(default: offsets, if gold has them all)")
@@ -42,20 +53,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="how to read ill-formed conll tags",
     )
 
-    add = parser.add_argument_group("statistics").add_argument
-    add("--bootstrap", action="store_true", help="add confidence intervals")
-    add("--compare", type=Path, metavar="PRED2", help="add those, and a paired test against other predictions")
-    add("--samples", type=options.positive, default=1000, metavar="N", help="resamplings (default: 1000)")
-    add("--seed", type=int, default=1, metavar="N", help="their seed (default: 1)")
-
 
 def run(args: argparse.Namespace) -> None:
-    gold = _read(args.gold, args.format, args.bio)
-    if not measures_of(gold, args.kinds):
-        logger.warning(f"{args.gold}: there is nothing to find, so F1 is 0; check --format and --kinds")
-    rule = _rule(args, gold)
-    predicted = _read_predictions(args.pred, args, gold, rule)
-    other = _read_predictions(args.compare, args, gold, rule) if args.compare else None
+    gold, rule = read_gold(args)
+    predicted = read_predictions(args.pred, args, gold, rule)
+    other = read_predictions(args.compare, args, gold, rule) if args.compare else None
     resampler = None
     if args.bootstrap or args.compare:
         from ..scoring.resampling import Resampler  # importing numpy takes longer than scoring does
@@ -68,6 +70,13 @@ def run(args: argparse.Namespace) -> None:
         print(json.dumps({"measure": first, **measures[first], "measures": measures}, ensure_ascii=False))
     else:
         print(table(results))
+
+
+def read_gold(args: argparse.Namespace) -> tuple[list[Record], Rule]:
+    gold = read(args.gold, args.format, args.bio)
+    if not measures_of(gold, args.kinds):
+        logger.warning(f"{args.gold}: there is nothing to find, so F1 is 0; check --format and --kinds")
+    return gold, _rule(args, gold)
 
 
 def _rule(args: argparse.Namespace, gold: Sequence[Record]) -> Rule:
@@ -86,8 +95,8 @@ def _rule(args: argparse.Namespace, gold: Sequence[Record]) -> Rule:
     )
 
 
-def _read_predictions(path: Path, args: argparse.Namespace, gold: Sequence[Record], rule: Rule) -> list[Record]:
-    predicted = _read(path, args.pred_format, args.bio)
+def read_predictions(path: Path, args: argparse.Namespace, gold: Sequence[Record], rule: Rule) -> list[Record]:
+    predicted = read(path, args.pred_format, args.bio)
     with located(str(path)):
         check_paired(gold, predicted)
     if rule.match == "offsets" and lack_offsets(objects_of(predicted, args.kinds)):
@@ -95,7 +104,7 @@ def _read_predictions(path: Path, args: argparse.Namespace, gold: Sequence[Recor
     return predicted
 
 
-def _read(path: Path, format: str, bio: str) -> list[Record]:
+def read(path: Path, format: str, bio: str) -> list[Record]:
     return list(conll.read(path, strict=bio == "strict") if format == "conll" else formats.read(path, format))
 
 

@@ -1,14 +1,16 @@
 """Scoring a whole file."""
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from ..records import Record
+from .calibration import CALIBRATED, calibration_error
 from .counts import AVERAGES
 from .measures import headline, measures_of
 from .results import Overall, Result
 from .rule import Rule
-from .tally import tally, totals
+from .tally import judge_all, tally, totals
 
 if TYPE_CHECKING:
     from .resampling import Resampler
@@ -30,13 +32,15 @@ def evaluate(
     """
     results = []
     for measure in measures_of(gold, kinds) or [headline(gold, kinds)]:
-        ours = tally(gold, predicted, measure, rule)
-        theirs = None if other is None else tally(gold, other, measure, rule)
+        verdicts = judge_all(gold, predicted, measure, rule)
+        ours = tally(verdicts)
+        theirs = None if other is None else tally(judge_all(gold, other, measure, rule))
         labels, averages = totals(ours), {}
         for name in AVERAGES if macro else ["micro"]:
             average = AVERAGES[name]
             intervals = resampler.intervals(ours, average) if resampler else None
             comparison = resampler.compare(ours, theirs, average) if resampler and theirs else None
             averages[name] = Overall(average(labels.values()), intervals, comparison)
-        results.append(Result(measure, rule, labels, averages))
+        error = calibration_error(chain.from_iterable(verdicts)) if measure in CALIBRATED else None
+        results.append(Result(measure, rule, labels, averages, verdicts, error))
     return results

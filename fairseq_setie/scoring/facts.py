@@ -20,6 +20,9 @@ class Fact(NamedTuple):
     """The fact as its arguments' own spans state it."""
     keys: frozenset[Hashable]
     """The fact as any of its arguments' mentions would state it."""
+    source: Object
+    position: int = 0
+    """Which of an event's arguments the fact is about."""
 
 
 def facts(objects: Iterable[Object], measure: str, rule: Rule, text: str) -> Iterator[Fact]:
@@ -30,10 +33,10 @@ def facts(objects: Iterable[Object], measure: str, rule: Rule, text: str) -> Ite
         if measure == RELATION:
             yield _relation(item, places, rule)
         elif measure == ARGUMENT:
-            for argument, options in zip(item.arguments[1:], places[1:], strict=True):
-                yield _fact(argument.role, [(item.label, place) for place in options])
+            for position, argument in enumerate(item.arguments[1:], 1):
+                yield _fact(argument.role, [(item.label, place) for place in places[position]], item, position)
         else:
-            yield _fact(item.label if measure == TRIGGER or rule.types == "strict" else ANY_LABEL, places[0])
+            yield _fact(item.label if measure == TRIGGER or rule.types == "strict" else ANY_LABEL, places[0], item)
 
 
 def counts_repeats(measure: str, rule: Rule) -> bool:
@@ -47,11 +50,11 @@ def _relation(item: Object, places: Sequence[Sequence[Hashable]], rule: Rule) ->
             for argument, options in zip(item.arguments, places, strict=True)
         ]
     pairs = product(*places)
-    return _fact(item.label, list(map(frozenset, pairs) if item.label in rule.symmetric else pairs))
+    return _fact(item.label, list(map(frozenset, pairs) if item.label in rule.symmetric else pairs), item)
 
 
-def _fact(label: str, keys: Sequence[Hashable]) -> Fact:
-    return Fact(label, keys[0], frozenset(keys))
+def _fact(label: str, keys: Sequence[Hashable], source: Object, position: int = 0) -> Fact:
+    return Fact(label, keys[0], frozenset(keys), source, position)
 
 
 def _places(argument: Argument, rule: Rule, text: str) -> Sequence[Hashable]:

@@ -1,12 +1,30 @@
-"""Counting hits: one record's predictions matched one-to-one with its gold."""
+"""Deciding hits: one record's predictions matched one-to-one with its gold."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ..records import Object
 from .counts import Counts
 from .facts import Fact, counts_repeats, facts
 from .rule import Rule
+
+
+class Verdict(NamedTuple):
+    """A hit has both facts, a miss only the gold one, and a false alarm only the predicted one."""
+
+    gold: Fact | None
+    predicted: Fact | None
+
+    @property
+    def fact(self) -> Fact:
+        fact = self.predicted or self.gold
+        assert fact
+        return fact
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(int(all(self)), int(self.gold is not None), int(self.predicted is not None))
 
 
 def count(gold: Sequence[Object], predicted: Sequence[Object], measure: str, rule: Rule, text: str = "") -> Counts:
@@ -17,42 +35,65 @@ def count(gold: Sequence[Object], predicted: Sequence[Object], measure: str, rul
 def count_by_label(
     gold: Sequence[Object], predicted: Sequence[Object], measure: str, rule: Rule, text: str = ""
 ) -> dict[str, Counts]:
+    return by_label(judge(gold, predicted, measure, rule, text))
+
+
+def by_label(verdicts: Iterable[Verdict]) -> dict[str, Counts]:
+    labels: defaultdict[str, Counts] = defaultdict(Counts)
+    for verdict in verdicts:
+        labels[verdict.fact.label] += verdict.counts
+    return dict(labels)
+
+
+def judge(gold: Sequence[Object], predicted: Sequence[Object], measure: str, rule: Rule, text: str) -> list[Verdict]:
+    """A verdict on each fact that counts. Of predictions that compete for a hit, the most confident gets it."""
+    ranked = sorted(predicted, key=lambda item: -(item.score or 0))
     sides: defaultdict[str, tuple[list[Fact], list[Fact]]] = defaultdict(lambda: ([], []))
-    for side, objects in enumerate((gold, predicted)):
+    for side, objects in enumerate((gold, ranked)):
         for fact in facts(objects, measure, rule, text):
             sides[fact.label][side].append(fact)
-    counter = _count_multisets if counts_repeats(measure, rule) else _count_sets
-    return {label: counter(*both) for label, both in sides.items()}
+    repeats = counts_repeats(measure, rule)
+    return [verdict for both in sides.values() for verdict in pair_up(*both, repeats=repeats)]
 
 
-def _count_multisets(gold: list[Fact], predicted: list[Fact]) -> Counts:
-    candidates = _candidates([fact.keys for fact in gold], predicted)
-    return Counts(_most_pairs(candidates), len(gold), len(predicted))
+def pair_up(gold: list[Fact], predicted: list[Fact], *, repeats: bool) -> Iterator[Verdict]:
+    """Match facts by their keys, whatever their labels."""
+    if not repeats:
+        gold = list({fact.keys: fact for fact in gold}.values())
+        predicted = _first_of_each(predicted)
+    candidates = _candidates(gold, predicted)
+    holder = _most_pairs(candidates)
+    for index, fact in enumerate(gold):
+        yield Verdict(fact, predicted[holder[index]] if index in holder else None)
+    paired = set(holder.values())
+    for index, fact in enumerate(predicted):
+        # In a set, a right prediction left without a partner repeats a hit by other mentions, so it is not counted.
+        if index not in paired and (repeats or not candidates[index]):
+            yield Verdict(None, fact)
 
 
-def _count_sets(gold: list[Fact], predicted: list[Fact]) -> Counts:
-    distinct = {fact.keys for fact in gold}
-    candidates = _candidates(distinct, set(predicted))
-    hits = _most_pairs(candidates)
-    # A right prediction left without a partner repeats a hit by other mentions, so it is not counted.
-    return Counts(hits, len(distinct), hits + candidates.count([]))
+def _first_of_each(predicted: list[Fact]) -> list[Fact]:
+    first: dict[object, Fact] = {}
+    for fact in predicted:
+        first.setdefault((fact.key, fact.keys), fact)
+    return list(first.values())
 
 
-def _candidates(gold: Iterable[frozenset[Hashable]], predicted: Iterable[Fact]) -> list[list[int]]:
+def _candidates(gold: list[Fact], predicted: list[Fact]) -> list[list[int]]:
     """For each prediction, the indices of the gold facts that it would hit."""
     accepting = defaultdict(list)
-    for index, keys in enumerate(gold):
-        for key in keys:
+    for index, fact in enumerate(gold):
+        for key in fact.keys:
             accepting[key].append(index)
     return [accepting[fact.key] for fact in predicted]
 
 
-def _most_pairs(candidates: list[list[int]]) -> int:
-    """The size of a maximum matching. A greedy one would depend on order where gold facts share a mention."""
+def _most_pairs(candidates: list[list[int]]) -> dict[int, int]:
+    """A maximum matching, by gold fact. A greedy one would depend on order where gold facts share a mention."""
     holder: dict[int, int] = {}
     for prediction in range(len(candidates)):
         holder.update(_make_room(prediction, candidates, holder))
-    return len(holder)
+    return holder
 
 
 def _make_room(newcomer: int, candidates: list[list[int]], holder: dict[int, int]) -> dict[int, int]:

@@ -1,9 +1,10 @@
 """What scoring a file yields, and its form in JSON."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .counts import Counts, Score
+from .matching import Verdict
 from .rule import Rule
 from .signature import signature
 
@@ -45,6 +46,9 @@ class Result:
     rule: Rule
     labels: dict[str, Counts]
     averages: dict[str, Overall]
+    verdicts: list[list[Verdict]] = field(default_factory=list, repr=False)
+    """Those of each record."""
+    calibration_error: float | None = None
 
     @property
     def counts(self) -> Counts:
@@ -57,4 +61,5 @@ class Result:
             for name, overall in self.averages.items()
         }
         labels = {label: counts.score._asdict() | asdict(counts) for label, counts in self.labels.items()}
-        return averages.pop("micro") | asdict(self.counts) | averages | {"labels": labels}
+        calibration = {} if self.calibration_error is None else {"calibration_error": self.calibration_error}
+        return averages.pop("micro") | asdict(self.counts) | calibration | averages | {"labels": labels}

@@ -30,6 +30,8 @@ def _block(result: Result, width: int) -> Iterator[str]:
         yield row(f"({name})", _cells(overall.score, result.counts if name == "micro" else None))
     for name, overall in result.averages.items():
         yield from (f"  {name} {line}" for line in _statistics(overall))
+    if result.calibration_error is not None:
+        yield f"  calibration error {result.calibration_error:.2f}"
 
 
 def _cells(score: Score, counts: Counts | None) -> list[str]:

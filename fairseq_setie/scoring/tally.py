@@ -1,22 +1,26 @@
-"""The counts of a whole file under one measure."""
+"""The verdicts and counts of a whole file under one measure."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 from ..records import Record
 from .counts import Counts
-from .matching import count_by_label
+from .matching import Verdict, by_label, judge
 from .rule import Rule
 
 Tally = list[dict[str, Counts]]
 """Each record's counts by label. Records stay apart because they are what resampling draws."""
 
 
-def tally(gold: Iterable[Record], predicted: Iterable[Record], measure: str, rule: Rule) -> Tally:
+def judge_all(gold: Iterable[Record], predicted: Iterable[Record], measure: str, rule: Rule) -> list[list[Verdict]]:
     return [
-        count_by_label(expected.objects, found.objects, measure, rule, expected.text)
+        judge(expected.objects, found.objects, measure, rule, expected.text)
         for expected, found in zip(gold, predicted, strict=True)
     ]
+
+
+def tally(records: Iterable[list[Verdict]]) -> Tally:
+    return [by_label(verdicts) for verdicts in records]
 
 
 def totals(records: Tally) -> dict[str, Counts]:
