@@ -1,33 +1,66 @@
 """Reading text files, and writing results that appear whole or not at all."""
 
+import errno
 import gzip
 import json
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .errors import SetieError
+from .records import MAX_CHARACTERS
 
 STDIN = Path("-")
 DATA_MANIFEST, MODEL_CONFIG = "setie-data.json", "setie-model.json"
 """The files that make a folder prepared data, or an exported model."""
 
+LONGEST_SOURCE = 32 * MAX_CHARACTERS
+"""The most characters that one record may take up in a file, with its escapes, offsets and other fields."""
 
-def read_lines(path: Path, newline: str | None = None) -> Iterator[tuple[str, str]]:
+Placed = Iterable[tuple[str, str]]
+"""Pieces of a file, each after its place as `file:line`."""
+
+
+def name_of(path: Path) -> str:
+    return "<stdin>" if path == STDIN else str(path)
+
+
+def too_long(place: str, longest: int = LONGEST_SOURCE) -> SetieError:
+    return SetieError(
+        f"{place}: this record runs on for over {longest:,} characters of the file, "
+        f"and its text may hold at most {MAX_CHARACTERS:,}; split it into several"
+    )
+
+
+def read_lines(path: Path, newline: str | None = None, longest: int = LONGEST_SOURCE) -> Iterator[tuple[str, str]]:
     """Each line of a UTF-8 file, gzipped or not, with its end, after its place as `file:line`."""
-    name = "<stdin>" if path == STDIN else str(path)
+    return whole_lines(read_pieces(path, newline, longest), longest)
+
+
+def whole_lines(pieces: Placed, longest: int = LONGEST_SOURCE) -> Iterator[tuple[str, str]]:
+    for place, piece in pieces:
+        if len(piece.removesuffix("\n")) > longest:
+            raise too_long(place, longest)
+        yield place, piece
+
+
+def read_pieces(path: Path, newline: str | None = None, longest: int = LONGEST_SOURCE) -> Iterator[tuple[str, str]]:
+    """As `read_lines`, but a line of over `longest` characters comes in several pieces."""
+    name, number = name_of(path), 1
     source = sys.stdin.fileno() if path == STDIN else path
     opener: Any = gzip.open if path.suffix == ".gz" else open
     try:
-        with opener(source, "rt", encoding="utf-8-sig", errors="surrogateescape", newline=newline) as lines:
-            for number, line in enumerate(lines, 1):
-                if not is_unicode(line):
+        with opener(source, "rt", encoding="utf-8-sig", errors="surrogateescape", newline=newline) as file:
+            for piece in iter(partial(file.readline, longest + 1), ""):
+                if not is_unicode(piece):
                     raise SetieError(f"{name}:{number}: this is not UTF-8 text; save the file as UTF-8")
-                yield f"{name}:{number}", line
+                yield f"{name}:{number}", piece
+                number += piece.endswith(("\n", "\r"))
     except (OSError, EOFError, zlib.error) as error:
         raise SetieError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
 
@@ -57,17 +90,41 @@ def is_unicode(text: str) -> bool:
 
 
 @contextmanager
+def needing_space(place: str | Path, other_way: str = "write elsewhere") -> Iterator[None]:
+    """Report a disk that fills up while `place` is written."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise SetieError(f"{place}: {error.strerror}; free some space, or {other_way}") from None
+
+
+def write_stdout(pieces: Iterable[str]) -> None:
+    """Pass on each piece as soon as it is made."""
+    for piece in pieces:
+        with needing_space("<stdout>"):
+            try:
+                print(piece, end="", flush=True)
+            except OSError as error:
+                if not isinstance(error, BrokenPipeError):
+                    with suppress(OSError):
+                        sys.stdout.close()  # or Python would try again at exit, and add a message of its own
+                raise
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path for a file or folder, which takes the place of `path` only if the block succeeds."""
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.partial")
     shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir()
-    try:
-        yield scratch / "new"
-        if path.is_dir() and (scratch / "new").is_dir():
-            path.rename(scratch / "old")
-        (scratch / "new").replace(path)
-    finally:
-        shutil.rmtree(scratch)
+    with needing_space(path):
+        scratch.mkdir(parents=True)
+        try:
+            yield scratch / "new"
+            if path.is_dir() and (scratch / "new").is_dir():
+                path.rename(scratch / "old")
+            (scratch / "new").replace(path)
+        finally:
+            shutil.rmtree(scratch)

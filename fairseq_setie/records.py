@@ -124,8 +124,13 @@ class Record:
 
 def check_size(record: Record) -> None:
     """Refuse a record beyond the limits. The message leaves it to the caller to say which record it is."""
-    for parts, name, limit in (record.text, "characters", MAX_CHARACTERS), (record.objects, "objects", MAX_OBJECTS):
-        if len(parts) > limit:
+    check_counts(len(record.text), len(record.objects))
+
+
+def check_counts(characters: int = 0, objects: int = 0) -> None:
+    """As `check_size`, for a record that is still being read."""
+    for count, name, limit in (characters, "characters", MAX_CHARACTERS), (objects, "objects", MAX_OBJECTS):
+        if count > limit:
             raise SetieError(f"a record may hold at most {limit:,} {name}; split this one into several")
 
 
@@ -136,6 +141,7 @@ class Tokenised:
         if isinstance(words, str):
             raise ValueError("the tokens must be a list of words, not one string")
         self.text = " ".join(words)
+        check_counts(characters=len(self.text))
         self.tokens: list[Span] = []
         start = 0
         for word in words:

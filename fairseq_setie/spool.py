@@ -4,16 +4,19 @@ import pickle
 import tempfile
 from collections.abc import Iterable, Iterator
 
+from .files import needing_space
 from .records import Record
 
 
 class Spool:
     def __init__(self, records: Iterable[Record]) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it has no name, and goes with the spool)
         self._size = 0
-        for record in records:
-            pickle.dump(record, self._file)
-            self._size += 1
+        with needing_space(tempfile.gettempdir(), "set TMPDIR to a folder on another disk"):
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it has no name, and goes with the spool)
+            for record in records:
+                pickle.dump(record, self._file)
+                self._size += 1
+            self._file.flush()
 
     def __len__(self) -> int:
         return self._size

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from ..errors import SetieError
 from ..records import Record
+from ..spool import Spool
 from . import (
     aste,
     aste_v1,
@@ -18,13 +20,19 @@ from . import (
     jsonl,
     rebel,
     spert,
+    table,
+    table_writer,
     text,
     uie,
 )
 
+TABLES: dict[str, Callable[..., Iterator[Record]]] = {"csv": table.read_csv, "tsv": table.read_tsv}
+"""The readers that also take the name of a column."""
+
 READERS: dict[str, Callable[[Path], Iterator[Record]]] = {
     "jsonl": jsonl.read,
     "text": text.read,
+    **TABLES,
     "aste": aste.read,
     "aste-v1": aste_v1.read,
     "bartabsa": bartabsa.read,
@@ -41,16 +49,26 @@ READERS: dict[str, Callable[[Path], Iterator[Record]]] = {
 
 WRITERS: dict[str, Callable[[Iterable[Record], Path | None], None]] = {
     "jsonl": jsonl.write,
+    "csv": table_writer.write,
     "conll": conll.write,
     "brat": brat_writer.write,
 }
 
 
-def read(path: Path, format: str = "jsonl") -> Iterator[Record]:
+def read(path: Path, format: str = "jsonl", column: str | None = None) -> Iterator[Record]:
     """The records of a file, in order. A malformed one raises `SetieError("file:line: cause")`."""
-    return READERS[format](path)
+    if column is None:
+        return READERS[format](path)
+    if format not in TABLES:
+        raise SetieError(f"--column needs --format {' or '.join(TABLES)}, not {format}")
+    return TABLES[format](path, column)
 
 
 def write(records: Iterable[Record], path: Path | None, format: str = "jsonl") -> None:
     """Write all of `records` or none, to stdout if `path` is None."""
+    stream(Spool(records) if path is None else records, path, format)
+
+
+def stream(records: Iterable[Record], path: Path | None, format: str = "jsonl") -> None:
+    """As `write`, but stdout gets each record as it comes."""
     WRITERS[format](records, path)

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..files import is_unicode
-from ..records import RELATION, Argument, Object, Record, Tokenised
+from ..records import MAX_CHARACTERS, RELATION, Argument, Object, Record, Tokenised
 from .building import ASPECT, OPINION, between, listed
 from .reading import HALF_A_CHARACTER, integers, parse_lines
 from .tally import Tally
 
 _LINE = re.compile(r"(?P<sentence>.*?)(?:#### *|\t *)+(?P<triplets>\[\s*[(\[\]].*?)(?:(?:####|\t).*)?")
 _EXPECTED = "expected a sentence, #### and triplets such as [([1], [3], 'NEG')]"
+_LONGEST_LINE = 2 * MAX_CHARACTERS  # Python's parser takes hundreds of bytes for each character of the triplets
 
 Triplet = tuple[Sequence[int], Sequence[int], str]
 
@@ -20,10 +21,15 @@ Triplet = tuple[Sequence[int], Sequence[int], str]
 def read(path: Path) -> Iterator[Record]:
     pairs = Tally(f"{path} lists every index of some spans, yet pairs such as [1, 3] were read as two ends")
     lists_every_index = False
-    for record, spans in parse_lines(path, _parse):
-        pairs.add(f"record {record.id}", sum(len(span) == 2 and span[1] - span[0] > 1 for span in spans))
+
+    def parse(line: str, id: str) -> Record:
+        nonlocal lists_every_index
+        record, spans = _parse(line, id)
+        pairs.add(f"record {id}", sum(len(span) == 2 and span[1] - span[0] > 1 for span in spans))
         lists_every_index |= any(len(span) > 2 for span in spans)
-        yield record
+        return record
+
+    yield from parse_lines(path, parse, _LONGEST_LINE)
     if lists_every_index:
         pairs.warn()
 

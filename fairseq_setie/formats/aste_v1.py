@@ -5,10 +5,10 @@ The number of letters in a tag is its group. Each aspect forms a triplet with ea
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 
-from ..records import RELATION, Argument, Object, Record, Tokenised
+from ..records import MAX_OBJECTS, RELATION, Argument, Object, Record, Tokenised
 from .building import ASPECT, OPINION
 from .reading import parse_lines
 
@@ -29,13 +29,13 @@ def _parse(line: str, id: str) -> Record:
         raise ValueError("expected `sentence####aspect tags####opinion tags`")
     words = Tokenised(columns[0].split())
     aspects, opinions = list(_tagged(words, ASPECT, columns[1])), list(_tagged(words, OPINION, columns[2]))
-    objects = [
+    objects = (
         Object(RELATION, polarity, (aspect, opinion))
         for group, polarity, aspect in aspects
         for other, _, opinion in opinions
         if group == other
-    ]
-    return words.record(id, objects)
+    )
+    return words.record(id, islice(objects, MAX_OBJECTS + 1))  # enough to be refused; the pairs may be billions
 
 
 def _tagged(words: Tokenised, role: str, column: str) -> Iterator[tuple[int, str, Argument]]:

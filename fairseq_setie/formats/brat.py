@@ -7,9 +7,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from ..errors import SetieError, located
-from ..files import read_lines, read_text
-from ..records import EVENT, MENTION, TRIGGER, Argument, Object, Record
+from ..files import read_lines
+from ..records import EVENT, MAX_CHARACTERS, MENTION, TRIGGER, Argument, Object, Record, check_counts
 from .building import entity, relation
+from .reading import of_one_record
 from .tally import Tally
 
 _FILE = re.compile(r"(?P<id>[^.].*)\.(txt|ann)(\.gz)?")
@@ -25,7 +26,7 @@ def read(path: Path) -> Iterator[Record]:
         txt, ann = _find(folder, id, ".txt"), _find(folder, id, ".ann")
         if txt is None:
             raise SetieError(f"{ann}: there is no {id}.txt beside it")
-        text = read_text(txt, newline="")
+        text = "".join(line for _, line in of_one_record(read_lines(txt, newline=""), MAX_CHARACTERS))
         if ann is None:
             bare.add(str(txt))
         yield Record(id, text, _Annotations(ann, text, differing).objects() if ann else ())
@@ -70,6 +71,7 @@ class _Annotations:
             body = "".join(rest)
             self.lines.append((place, id, body))
             with located(place):
+                check_counts(objects=len(self.lines) // 2)  # an event takes two lines, with its trigger's
                 if id in self.spans or id in self.triggers:
                     raise ValueError(f"{id} is defined twice")
                 if id[0] == "T":
@@ -93,6 +95,7 @@ class _Annotations:
                         objects += self._equivalence(body)
                     case _:
                         raise ValueError(f"expected a line that starts with T, R, E, *, A, M, N or #, not {id!r}")
+                check_counts(objects=len(objects))
         return tuple(objects)
 
     def _argument(self, id: str) -> Argument:

@@ -13,8 +13,9 @@ from ..words import split_words
 from . import bio
 from .building import entity
 from .columns import Columns
+from .reading import checked, of_one_record
 from .tally import Tally
-from .writing import write_lines
+from .writing import write_text
 
 Block = list[tuple[str, str]]
 """The lines of a sentence, each after its place."""
@@ -30,21 +31,25 @@ def read(path: Path, strict: bool = False) -> Iterator[Record]:
     sample = list(islice(blocks, _SAMPLE))
     columns, number = _columns(sample), 1
     for block in chain(sample, blocks):
+        place = block[0][0]
         header: dict[str, str] = {}
         while block and _is_comment(block[0][1], columns):
             header |= {id or name: value for id, name, value in _FIELD.findall(block.pop(0)[1])}
         if block or "id" in header:
-            words, tags = _parse(block, columns)
+            tokens, tags = _parse(block, columns)
+            with located(place):
+                words = Tokenised(tokens)
             chunks = bio.decode(tags, strict)
             entities = [entity(words.argument(MENTION, first, last, label)) for first, last, label in chunks]
             id = header.pop("id", None) or header.get("sent_id") or str(number)
-            yield words.record(id, entities, header or None)
+            yield checked(words.record(id, entities, header or None), place)
             number += 1
 
 
 def _blocks(path: Path) -> Iterator[Block]:
     lines = ((place, line.rstrip(" \t\n")) for place, line in read_lines(path))
-    return (list(block) for is_gap, block in groupby(lines, key=lambda pair: _is_gap(pair[1])) if not is_gap)
+    runs = groupby(lines, key=lambda pair: _is_gap(pair[1]))
+    return (list(of_one_record(block)) for is_gap, block in runs if not is_gap)
 
 
 def _is_gap(line: str) -> bool:
@@ -65,17 +70,17 @@ def _is_comment(line: str, columns: Columns) -> bool:
     return line.startswith("#") and (_HEADER.match(line) is not None or not columns.fit(line))
 
 
-def _parse(block: Block, columns: Columns) -> tuple[Tokenised, list[str]]:
+def _parse(block: Block, columns: Columns) -> tuple[list[str], list[str]]:
     rows = []
     for place, line in block:
         with located(place):
             rows.append(columns.parse(line))
-    return Tokenised([token for token, _ in rows]), [tag for _, tag in rows]
+    return [token for token, _ in rows], [tag for _, tag in rows]
 
 
 def write(records: Iterable[Record], path: Path | None) -> None:
     lost = Tally("objects left out, since conll holds only entities that have one span and do not overlap")
-    write_lines((line for record in records for line in _lines(record, lost)), path)
+    write_text(("".join(f"{line}\n" for line in _lines(record, lost)) for record in records), path)
     lost.warn()
 
 

@@ -5,7 +5,6 @@ Offsets count tokens from the start of the document, with inclusive ends. Scores
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from .reading import Fields, field, optional, parse_json, sentences
 
 
 def read(path: Path) -> Iterator[Record]:
-    return chain.from_iterable(parse_json(path, _parse, id_field="doc_key"))
+    return parse_json(path, _parse, id_field="doc_key")
 
 
 def _parse(fields: Fields, id: str) -> list[Record]:

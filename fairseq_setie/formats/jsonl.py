@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..records import Argument, Object, Record, Span
 from .reading import Fields, field, identifier, integers, json_object, optional, parse_json
-from .writing import write_lines
+from .writing import write_text
 
 
 def read(path: Path) -> Iterator[Record]:
@@ -13,7 +13,7 @@ def read(path: Path) -> Iterator[Record]:
 
 
 def write(records: Iterable[Record], path: Path | None) -> None:
-    write_lines((record.to_json() for record in records), path)
+    write_text((f"{record.to_json()}\n" for record in records), path)
 
 
 def parse(line: str, id: str = "") -> Record:

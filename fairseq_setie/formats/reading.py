@@ -2,84 +2,73 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count, tee
+from collections.abc import Callable, Iterator, Sequence
+from itertools import tee
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..errors import SetieError, located
-from ..files import is_unicode, read_lines
+from ..errors import located
+from ..files import LONGEST_SOURCE, Placed, is_unicode, name_of, read_lines, read_pieces, too_long, whole_lines
+from ..records import MAX_CHARACTERS, Record, check_size
+from . import json_array
 
 T = TypeVar("T")
 Fields = dict[str, Any]
-Placed = Iterable[tuple[str, str]]
-"""Pieces of a file, each after its place."""
+Parsed = Record | list[Record]
 
 HALF_A_CHARACTER = "a \\u escape stands for half of a character"
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_OPENING = re.compile(r"\s*\[\s*(?P<closed>\])?\s*")
-_SEPARATOR = re.compile(r"\s*(?:,|(?P<closed>\]))\s*")
 
 
-def parse_lines(path: Path, parse: Callable[[str, str], T]) -> Iterator[T]:
+def parse_lines(path: Path, parse: Callable[[str, str], Parsed], longest: int = LONGEST_SOURCE) -> Iterator[Record]:
     """`parse(line, id)` for each line that is not blank. The id counts those lines from 1."""
-    return _parse_each(read_lines(path), parse)
+    return _parse_each(read_lines(path, longest=longest), parse)
 
 
-def parse_json(path: Path, parse: Callable[[Fields, str], T], id_field: str = "id") -> Iterator[T]:
+def parse_json(path: Path, parse: Callable[[Fields, str], Parsed], id_field: str = "id") -> Iterator[Record]:
     """`parse(fields, id)` for each item of a JSON array or of JSON lines. Items without an id are counted."""
 
-    def parse_item(item: str, number: str) -> T:
+    def parse_item(item: str, number: str) -> Parsed:
         fields = json_object(item)
         return parse(fields, identifier(fields, id_field, default=number))
 
-    lines, ahead = tee(read_lines(path))
-    is_array = _OPENING.match(next((line for _, line in ahead if line.strip()), ""))
+    pieces, ahead = tee(read_pieces(path))
+    is_array = json_array.OPENING.match(next((piece for _, piece in ahead if piece.strip()), ""))
     del ahead  # or it would hold on to every line
-    yield from _parse_each(_array_items(lines) if is_array else lines, parse_item)
+    items = json_array.items((piece for _, piece in pieces), name_of(path)) if is_array else whole_lines(pieces)
+    yield from _parse_each(items, parse_item)
 
 
-def _parse_each(pieces: Placed, parse: Callable[[str, str], T]) -> Iterator[T]:
+def _parse_each(pieces: Placed, parse: Callable[[str, str], Parsed]) -> Iterator[Record]:
     filled = ((place, piece.strip()) for place, piece in pieces if piece.strip())
     for number, (place, piece) in enumerate(filled, 1):
         with located(place):
             parsed = parse(piece, str(number))
-        yield parsed
+        for record in parsed if isinstance(parsed, list) else [parsed]:
+            yield checked(record, place)
 
 
-def _array_items(lines: Placed) -> Placed:
-    """The source of each item, placed at the line where it starts."""
-    places, parts = zip(*lines, strict=True)
-    text, decoder = "".join(parts).rstrip(), json.JSONDecoder()
-    gap, line, start = _OPENING.match(text), 0, 0
-    assert gap
-    for number in count(1):
-        line += text.count("\n", start, gap.end())
-        start = gap.end()
-        if gap["closed"]:
-            break
-        place = f"{places[line]}: item {number}"
-        with located(place):
-            try:
-                _, end = decoder.raw_decode(text, start)
-            except json.JSONDecodeError as error:
-                raise ValueError(_invalid(error, f"line {error.lineno}, column {error.colno}")) from None
-            if not (gap := _SEPARATOR.match(text, end)):
-                raise ValueError("expected a comma or the array's closing ] after it")
-        yield place, text[start:end]
-    if start < len(text):
-        raise SetieError(f"{places[line]}: the file goes on after the end of its JSON array")
+def checked(record: Record, place: str) -> Record:
+    with located(place):
+        check_size(record)
+    return record
 
 
-def _invalid(error: json.JSONDecodeError, where: str) -> str:
-    return f"invalid JSON at {where}: {error.msg}; expected an array of objects, or one object on each line"
+def of_one_record(lines: Placed, longest: int = LONGEST_SOURCE) -> Iterator[tuple[str, str]]:
+    """`lines`, until they are more than a record can take up. The refusal names the first of them."""
+    first, size = "", 0
+    for number, (place, line) in enumerate(lines, 1):
+        first, size = first or place, size + len(line)
+        if size > longest or number > MAX_CHARACTERS:
+            raise too_long(first, longest if size > longest else MAX_CHARACTERS)
+        yield place, line
 
 
 def json_object(source: str) -> Fields:
     try:
         value = json.loads(source)
     except json.JSONDecodeError as error:
-        raise ValueError(_invalid(error, f"column {error.colno}")) from None
+        raise ValueError(json_array.invalid(error, f"column {error.colno}")) from None
     if not isinstance(value, dict):
         raise ValueError(f"expected a JSON object, not {value!r:.40}; is the format right?")
     if _SURROGATE.search(source) and not is_unicode(json.dumps(value, ensure_ascii=False)):

@@ -1,26 +1,20 @@
-"""What the writers share: output that appears whole or not at all."""
+"""What the writers share: a file that appears whole or not at all."""
 
 import gzip
-import sys
 from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from ..errors import SetieError
-from ..files import replacing
+from ..files import replacing, write_stdout
 
 
-def write_lines(lines: Iterable[str], path: Path | None) -> None:
-    """Write to `path`, gzipped if it ends in .gz, or else to stdout."""
-    ended = (f"{line}\n" for line in lines)
+def write_text(pieces: Iterable[str], path: Path | None) -> None:
+    """Write to `path`, gzipped if it ends in .gz, or else to stdout. Each piece holds whole records."""
     if path is None:
-        with TemporaryFile("w+", encoding="utf-8", newline="") as spool:
-            spool.writelines(ended)
-            spool.seek(0)
-            sys.stdout.writelines(spool)
+        write_stdout(pieces)
         return
     if path.exists() and not path.is_file():
         raise SetieError(f"{path}: this format is written to a file, and this is none")
     opener = gzip.open if path.suffix == ".gz" else open
     with replacing(path) as scratch, opener(scratch, "wt", encoding="utf-8", newline="") as file:
-        file.writelines(ended)
+        file.writelines(pieces)

@@ -1,0 +1,78 @@
+"""The items of a JSON array, one at a time, however long the array is."""
+
+import json
+import re
+from collections.abc import Iterator
+from io import StringIO
+from itertools import count
+
+from ..errors import SetieError, located
+from ..files import LONGEST_SOURCE, too_long
+
+OPENING = re.compile(r"\s*\[(?:\s*(?P<closed>\]))?")
+_SEPARATOR = re.compile(r"\s*(?:,|(?P<closed>\]))")
+_FILLED = re.compile(r"\S")
+
+
+def items(pieces: Iterator[str], name: str) -> Iterator[tuple[str, str]]:
+    """The source of each item, placed at the line where it starts."""
+    window = _Window(pieces)
+    gap = OPENING.match(window.text)
+    for number in count(1):
+        assert gap
+        window.move_to(gap.end())
+        place = f"{name}:{window.line}"
+        if gap["closed"]:
+            break
+        place += f": item {number}"
+        end = _end_of_item(window, place)
+        if not (gap := _SEPARATOR.match(window.text, end)):
+            raise SetieError(f"{place}: expected a comma or the array's closing ] after it")
+        yield place, window.text[window.start : end]
+    if window.ahead:
+        raise SetieError(f"{place}: the file goes on after the end of its JSON array")
+
+
+def invalid(error: json.JSONDecodeError, where: str) -> str:
+    return f"invalid JSON at {where}: {error.msg}; expected an array of objects, or one object on each line"
+
+
+class _Window:
+    """A part of a file that reaches from `start` to the file's end, or at least past any record that is allowed."""
+
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self._pieces = pieces
+        self.text, self.start, self.line = self._more(), 0, 1
+
+    @property
+    def ahead(self) -> int:
+        return len(self.text) - self.start
+
+    def line_at(self, index: int) -> int:
+        return self.line + self.text.count("\n", self.start, index)
+
+    def move_to(self, index: int) -> None:
+        """Go to what follows `index` and any white space. Indices from before the move no longer hold."""
+        self.line, self.start = self.line_at(index), index
+        if self.ahead <= LONGEST_SOURCE and (more := self._more()):
+            self.text, self.start = self.text[index:] + more, 0
+        if filled := _FILLED.search(self.text, self.start):
+            self.line = self.line_at(filled.start())
+        self.start = filled.start() if filled else len(self.text)
+
+    def _more(self) -> str:
+        more = StringIO()
+        while more.tell() <= LONGEST_SOURCE and (piece := next(self._pieces, "")):
+            more.write(piece)
+        return more.getvalue()
+
+
+def _end_of_item(window: _Window, place: str) -> int:
+    with located(place):
+        try:
+            return json.JSONDecoder().raw_decode(window.text, window.start)[1]
+        except json.JSONDecodeError as error:
+            reached = len(window.text) if error.msg.startswith("Unterminated") else error.pos
+            if reached - window.start < LONGEST_SOURCE:
+                raise ValueError(invalid(error, f"line {window.line_at(error.pos)}, column {error.colno}")) from None
+    raise too_long(place)

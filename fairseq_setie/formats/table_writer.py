@@ -1,0 +1,77 @@
+"""Writing `csv`: a flat table for spreadsheets, with a row for each object."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from io import StringIO
+from itertools import chain
+from pathlib import Path
+
+from ..records import Argument, Object, Record
+from .tally import Tally
+from .writing import write_text
+
+_ARGUMENT = "role", "type", "text", "start", "end"
+COLUMNS = (
+    *("id", "text", "kind", "label", "score"),
+    *(f"arg{number}_{name}" for number in (1, 2) for name in _ARGUMENT),
+    "other_arguments",
+)
+
+_BOM = "\ufeff"  # without it, Excel takes the file for the system's legacy encoding
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_LONGEST_CELL = 32_767  # UTF-16 units; Excel spills any more into the next row
+
+
+def write(records: Iterable[Record], path: Path | None) -> None:
+    cut = Tally(f"cells cut short, since a spreadsheet's hold {_LONGEST_CELL:,} characters; jsonl keeps all")
+    tables = (_csv(_rows(record, cut)) for record in records)
+    write_text(chain([_BOM + _csv([COLUMNS])], tables), path)
+    cut.warn()
+
+
+def _csv(rows: Iterable[Iterable[str]]) -> str:
+    table = StringIO()
+    csv.writer(table).writerows(rows)
+    return table.getvalue()
+
+
+def _rows(record: Record, cut: Tally) -> Iterator[list[str]]:
+    def cell(text: str) -> str:
+        whole = _inert(text)
+        fitting = _fit(whole)
+        cut.add(f"record {record.id}", fitting != whole)
+        return fitting
+
+    shared = [cell(record.id), cell(record.text)]
+    for cells in map(_object, record.objects) if record.objects else [[]]:
+        yield _padded([*shared, *map(cell, cells)], len(COLUMNS))
+
+
+def _object(item: Object) -> list[str]:
+    two = [cell for argument in item.arguments[:2] for cell in _argument(argument)]
+    others = "; ".join(map(str, item.arguments[2:]))
+    score = "" if item.score is None else str(item.score)
+    return [item.kind, item.label, score, *_padded(two, 2 * len(_ARGUMENT)), others]
+
+
+def _argument(argument: Argument) -> list[str]:
+    starts, ends = ("; ".join(str(span[side]) for span in argument.spans) for side in (0, 1))
+    return [argument.role, argument.type or "", argument.text or "", starts, ends]
+
+
+def _padded(cells: list[str], width: int) -> list[str]:
+    return cells + [""] * (width - len(cells))
+
+
+def _inert(text: str) -> str:
+    """Text that no spreadsheet takes for a formula, not even one that drops NULs or leading spaces."""
+    text = text.replace("\0", " ")
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _fit(text: str) -> str:
+    units = text.encode("utf-16-le")
+    if len(units) <= 2 * _LONGEST_CELL:
+        return text
+    return units[: 2 * (_LONGEST_CELL - 1)].decode("utf-16-le", errors="ignore") + "…"
