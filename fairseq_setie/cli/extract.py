@@ -1,33 +1,57 @@
-"""`setie extract`"""
+"""`setie extract`: find the objects in each record of a file or a stream."""
 
 import argparse
+import sys
+from collections.abc import Iterable, Iterator, Sized
 from pathlib import Path
+from typing import NoReturn
+
+from tqdm import tqdm
 
 from .. import formats
 from ..files import STDIN
+from ..records import Record
 from ..spool import Spool
 from . import options
+from .convert import add_formats
+
+_SETTINGS = "beam", "threshold", "best_sequence", "constrained"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help="an exported folder, or a checkpoint")
+    add("model", metavar="MODEL", help="an exported folder, a name on the Hugging Face hub, or a checkpoint")
     add("file", type=Path, nargs="?", default=STDIN, metavar="FILE", help="default: standard input")
-    options.add_format(parser, default="text")
-    add("--beam", type=options.positive)
-    add("--threshold", type=options.share, help="keep the objects whose score is above this")
-    add("--best-sequence", action="store_true", help="keep the objects of the likeliest sequence instead")
-    add("--unconstrained", action="store_true", help="decode without the target's grammar")
+    add_formats(parser, "text", ("jsonl", "csv"))
+    add("--beam", type=options.positive, help="hypotheses kept while decoding (default: the model's)")
+    add("--threshold", type=options.share, help="keep the objects whose score is above this (default: the model's)")
+    add("--best-sequence", action="store_true", default=None, help="keep the objects of the likeliest sequence instead")
+    add("--unconstrained", dest="constrained", action="store_false", default=None, help="ignore the target's grammar")
     add("--device", choices=("cpu", "cuda"), help="default: cuda, if there is one")
 
 
 def run(args: argparse.Namespace) -> None:
-    records = Spool(formats.read(args.file, args.format))  # so that a malformed line leaves no output
+    records: Iterable[Record] = formats.read(args.file, args.format, args.column)
+    if args.file != STDIN:
+        records = Spool(records)  # so that a malformed line leaves no output
 
-    from ..decoding import Decoding
     from ..extractor import Extractor
 
-    given = {name: value for name in ("beam", "threshold") if (value := getattr(args, name)) is not None}
-    decoding = Decoding(best_sequence=args.best_sequence, constrained=not args.unconstrained, **given)
-    for record in Extractor.load(args.model, args.device, decoding).stream(records):
-        print(record.to_json())
+    settings = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
+    extractor = Extractor.load(args.model, args.device, **settings)
+    total = len(records) if isinstance(records, Sized) else None
+    # Results come in bursts, so only the mean rate since the start tells the time left.
+    with tqdm(total=total, unit=" records", smoothing=0, disable=None) as bar:
+        formats.stream(_counted(extractor.stream(records), bar), args.out, args.to)
+
+
+def _counted(records: Iterable[Record], bar: "tqdm[NoReturn]") -> Iterator[Record]:
+    """Where records go to the terminal too, the bar makes way for each."""
+    shared = sys.stdout.isatty()
+    for record in records:
+        if shared:
+            bar.clear()
+        yield record
+        bar.update()
+        if shared:
+            bar.refresh()

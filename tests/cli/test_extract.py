@@ -1,0 +1,96 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+import tracemalloc
+from contextlib import redirect_stdout
+
+import pytest
+from tiny import blueprint_for, reviews, untrained
+
+from fairseq_setie import Extractor, storage
+
+
+@pytest.fixture(scope="module")
+def model(bart, tmp_path_factory):
+    blueprint, folder = blueprint_for(reviews(), bart), tmp_path_factory.mktemp("extract") / "model"
+    storage.Stored(blueprint, untrained(blueprint, bart).state_dict(), None).save(folder)
+    return folder
+
+
+@pytest.fixture
+def loads(monkeypatch):
+    """Stands in a model that finds nothing, and lists the arguments that it was loaded with."""
+    calls = []
+
+    class Idle:
+        def __init__(self, *arguments, **settings):
+            calls.append((*arguments, settings))
+
+        def stream(self, records):
+            return iter(records)
+
+    monkeypatch.setattr(Extractor, "load", Idle)
+    return calls
+
+
+@pytest.fixture
+def texts(tmp_path):
+    (tmp_path / "in").write_text("a\nb\n")
+    return tmp_path / "in"
+
+
+def test_a_column_to_a_flat_table(setie, model, tmp_path):
+    (tmp_path / "in").write_text("ID;Review\nx;Café  soup, cold\ny;=1+1\n", encoding="utf-8")
+    options = "--format", "csv", "--column", "Review", "--to", "csv", "--out", tmp_path / "out", "--beam", 1
+    assert setie("extract", model, tmp_path / "in", *options)[:2] == (0, "")
+    with (tmp_path / "out").open(encoding="utf-8-sig", newline="") as file:
+        assert {row["id"]: row["text"] for row in csv.DictReader(file)} == {"x": "Café  soup, cold", "y": "'=1+1"}
+
+
+def test_a_closed_pipe_ends_quietly(model):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "fairseq_setie", "extract", model]
+    result = subprocess.run(command, input=b"\n", stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_only_given_settings_override_the_models(setie, loads, texts):
+    setie("extract", "owner/name", texts)
+    setie("extract", "m", texts, "--beam", 2, "--threshold", 0, "--best-sequence", "--unconstrained", "--device", "cpu")
+    given = {"beam": 2, "threshold": 0, "best_sequence": True, "constrained": False}
+    assert loads == [("owner/name", None, {}), ("m", "cpu", given)]
+
+
+def test_a_file_is_checked_first_and_stdin_is_streamed(setie, loads, texts, monkeypatch):
+    texts.write_bytes(b"a\n\xe9\n")
+    assert setie("extract", "m", texts)[:2] == (1, "")
+    assert not loads
+    with texts.open() as file, open(os.dup(file.fileno()), closefd=False) as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        status, out, err = setie("extract", "m")
+    assert (status, json.loads(out)["text"]) == (1, "a")
+    assert err.startswith("<stdin>:2: ")
+
+
+def test_progress_shows_only_on_a_terminal(setie, loads, texts, monkeypatch):
+    assert setie("extract", "m", texts)[2] == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    _, out, err = setie("extract", "m", texts)
+    assert len(out.splitlines()) == 2
+    assert "2/2 [00:00<00:00" in err
+
+
+def test_memory_does_not_grow_with_the_input(setie, loads, texts):
+    setie("extract", "m", texts)
+    texts.write_text(f"{'soup ' * 400}\n" * 2000)
+    tracemalloc.start()
+    with texts.with_name("out").open("w") as out, redirect_stdout(out):
+        status, *_ = setie("extract", "m", texts)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert status == 0
+    assert peak < texts.stat().st_size / 10
