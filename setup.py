@@ -11,11 +11,12 @@ setup(
     license="MIT",
     python_requires=">=3.10,<3.13",
     packages=find_packages(include=["fairseq_setie*"]),
-    package_data={"fairseq_setie": ["py.typed"]},
+    package_data={"fairseq_setie": ["py.typed", "report/*.css", "report/*.html", "report/*.js"]},
     install_requires=[
         # The makers' last release does not import on Python 3.11; the port changes only that.
         'fairseq==0.12.2; python_version < "3.11"',
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
+        "huggingface-hub>=1",
         "numpy>=1.26",
         "python-Levenshtein>=0.25",
         "regex>=2024.4",
@@ -23,8 +24,9 @@ setup(
         "sentencepiece>=0.2.2",
         "tokenizers>=0.22",
         "torch>=2.11",
+        "tqdm>=4.66",
         "transformers>=5",
     ],
-    extras_require={"dev": ["mypy", "pytest", "ruff", "types-regex"]},
+    extras_require={"dev": ["mypy", "pytest", "ruff", "types-regex", "types-tqdm"]},
     entry_points={"console_scripts": ["setie = fairseq_setie.cli:main"]},
 )

@@ -1,23 +1,26 @@
 """The blueprint: all that defines a model except its weights. Data, checkpoints and exports each hold one."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from .calibration import Calibration
 from .errors import SetieError
 from .files import read_json, write_json
 from .modeling.architecture import Architecture
 from .modeling.transformer import Transformer
 from .records import Record
 from .schema import Schema
-from .sources import Source, sources_of
+from .sources import MAX_WINDOW, Source, sources_of
 from .subwords import Specials, Subwords
 from .targets import TARGETS, Pointer, Target
 
+TOKENIZER = "tokenizer.json"
 VERSION = 1
 """Of prepared data, checkpoints and exported models. A change to what any of them stores raises it."""
+_PLAIN_FIELDS = ("target_format", "window", "noise", "longest_source", "longest_target", "by_sentence", "inside_words")
 
 
 @dataclass(frozen=True)
@@ -27,12 +30,19 @@ class Blueprint:
     subwords: Subwords
     architecture: Architecture | None
     """None without a pretrained backbone."""
-    window: int
+    window: int = MAX_WINDOW
     """Sentences share a source up to this many subwords."""
-    inside_words: bool = True
-    """Whether a span may start or end inside a word, as some did in training."""
-    longest_target: int = 0
     noise: float = 0.0
+
+    # What training was like, so that the model meets the same at extraction:
+    longest_source: int = MAX_WINDOW
+    longest_target: int = 0
+    by_sentence: bool = False
+    """Whether nearly every source was one sentence."""
+    inside_words: bool = True
+    """Whether any span started or ended inside a word."""
+
+    calibration: Calibration = field(default_factory=Calibration)
 
     @cached_property
     def target(self) -> Target:
@@ -48,7 +58,10 @@ class Blueprint:
         return max(needed, self.architecture.vocabulary if self.architecture else 0)
 
     def sources(self, record: Record) -> Iterator[Source]:
-        return sources_of(record, self.subwords, self.target.prompt, self.window, self.inside_words)
+        # Pre-tokenised text comes in the units that its makers chose, and is split only if it is too long.
+        window = 1 if self.by_sentence and record.tokens is None else min(self.window, self.longest_source)
+        limit = min(MAX_WINDOW, 2 * self.longest_source + 64)
+        return sources_of(record, self.subwords, self.target.prompt, window, limit, self.inside_words)
 
     def transformer(self, dropout: float = 0.0) -> Transformer:
         """A model of this shape, with its weights yet to be loaded."""
@@ -59,17 +72,13 @@ class Blueprint:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values only, which JSON holds and `torch.load` accepts without running code."""
-        return {
+        return {name: getattr(self, name) for name in _PLAIN_FIELDS} | {
             "version": VERSION,
-            "target_format": self.target_format,
             "schema": self.schema.to_dict(),
             "tokenizer": self.subwords.definition,
             "specials": asdict(self.subwords.specials),
             "architecture": self.architecture and asdict(self.architecture),
-            "window": self.window,
-            "inside_words": self.inside_words,
-            "longest_target": self.longest_target,
-            "noise": self.noise,
+            "calibration": asdict(self.calibration),
         }
 
     @classmethod
@@ -80,22 +89,22 @@ class Blueprint:
                 f"version {VERSION}; upgrade fairseq-setie"
             )
         return cls(
-            stored["target_format"],
-            Schema(**stored["schema"]),
-            Subwords(stored["tokenizer"], Specials(**stored["specials"])),
-            stored["architecture"] and Architecture(**stored["architecture"]),
-            *(stored[name] for name in ("window", "inside_words", "longest_target", "noise")),
+            schema=Schema(**stored["schema"]),
+            subwords=Subwords(stored["tokenizer"], Specials(**stored["specials"])),
+            architecture=stored["architecture"] and Architecture(**stored["architecture"]),
+            calibration=Calibration(**stored["calibration"]),
+            **{name: stored[name] for name in _PLAIN_FIELDS},
         )
 
     def save(self, path: Path, **extra: Any) -> None:
         """Write this and `extra` as JSON to `path`, with the tokenizer in a file beside it."""
         stored = self.to_dict()
-        path.with_name("tokenizer.json").write_text(stored.pop("tokenizer"), encoding="utf-8")
+        path.with_name(TOKENIZER).write_text(stored.pop("tokenizer"), encoding="utf-8")
         write_json(path, stored | extra)
 
     @classmethod
     def load(cls, path: Path) -> tuple["Blueprint", dict[str, Any]]:
         """The blueprint at `path`, and all that is stored there."""
         stored = read_json(path)
-        tokenizer = path.with_name("tokenizer.json").read_text(encoding="utf-8")
+        tokenizer = path.with_name(TOKENIZER).read_text(encoding="utf-8")
         return cls.from_dict(stored | {"tokenizer": tokenizer}, path.parent), stored

@@ -2,21 +2,25 @@
 
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from random import Random
 
 from . import formats
 from .errors import SetieError, located
+from .negatives import negatives
 from .records import Record
 from .schema import Schema
 from .spool import Spool
 
 logger = logging.getLogger(__name__)
 
+NEGATIVES = 0.4
+
 
 def read_splits(
     paths: Mapping[str, Path], format: str, given: Schema, kinds: Collection[str], seed: int
-) -> tuple[dict[str, Iterable[Record]], Schema]:
+) -> tuple[dict[str, Spool], Schema]:
     """The records of each split, and `given` grown to cover the objects of `kinds` in the training file."""
     schema = given.only(kinds)
 
@@ -40,7 +44,7 @@ def read_splits(
         raise SetieError(f"{paths['train']}: there is no {' or '.join(kinds)} to learn from")
     if "valid" not in spools:
         spools["train"], spools["valid"] = _hold_out(spools["train"], seed)
-    return dict(spools), schema.only(kinds)
+    return spools, schema.only(kinds)
 
 
 def _hold_out(records: Spool, seed: int) -> tuple[Spool, Spool]:
@@ -50,3 +54,16 @@ def _hold_out(records: Spool, seed: int) -> tuple[Spool, Spool]:
     logger.info("no --valid: holding out a tenth of the training file, %d of %d records", len(held), len(records))
     train = Spool(record for index, record in enumerate(records) if index not in held)
     return train, Spool(record for index, record in enumerate(records) if index in held)
+
+
+def with_negatives(records: Spool, kinds: Collection[str], rate: float | None, seed: int) -> Spool:
+    """The training records, and then made-up empty ones: by default, only if under 2% are empty already."""
+    if rate is None:
+        empty = sum(not any(item.kind in kinds for item in record.objects) for record in records)
+        rate = NEGATIVES if empty < 0.02 * len(records) else 0
+    made = Spool(negatives(records, kinds, rate, seed) if rate else ())
+    if made:
+        logger.info(
+            f"train: adding {len(made):,} made-up empty records to the {len(records):,} read (--negatives 0 adds none)"
+        )
+    return Spool(chain(records, made)) if made else records

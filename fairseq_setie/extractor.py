@@ -1,7 +1,6 @@
 """The Python interface to a trained model."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 
 import torch
@@ -9,17 +8,17 @@ import torch
 from . import storage
 from .blueprint import Blueprint
 from .decoding import Decoding, predict
-from .errors import SetieError
+from .errors import SetieError, located
 from .files import is_unicode
 from .modeling.interface import SetModel
-from .records import Record
+from .records import Record, check_size
 
-_CHUNK = 512
-"""Records that are sorted by length together, and held in memory at once."""
+_CHUNK_RECORDS, _CHUNK_CHARACTERS = 512, 200_000
+"""How much is sorted by length together, and so held in memory at once."""
 
 
 class Extractor:
-    """Finds the objects in texts.
+    """Finds the objects in texts. One extractor can serve several threads.
 
     >>> Extractor.load("MODEL").extract(["The soup was cold."])
     """
@@ -28,21 +27,42 @@ class Extractor:
         self.model, self.blueprint, self.decoding = model, blueprint, decoding
 
     @classmethod
-    def load(cls, path: str | Path, device: str | None = None, decoding: Decoding | None = None) -> "Extractor":
-        """`path` is an exported folder or a checkpoint. The default device is the GPU, if there is one."""
-        stored = storage.load(Path(path))
-        model = stored.model().to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        return cls(model, stored.blueprint, decoding or Decoding())
+    def load(
+        cls,
+        model: str | Path,
+        device: str | None = None,
+        *,
+        beam: int = Decoding.beam,
+        threshold: float | None = None,
+        best_sequence: bool = False,
+        constrained: bool = True,
+    ) -> "Extractor":
+        """`model` is an exported folder, a checkpoint, or a name on the Hugging Face hub.
 
-    def extract(self, texts: str | Iterable[str | Record]) -> list[Record]:
+        The default device is the GPU, if there is one. `Decoding` describes the other settings.
+        """
+        decoding = Decoding(beam, threshold=threshold, best_sequence=best_sequence, constrained=constrained)
+        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        if device.startswith("cuda") and not torch.cuda.is_available():
+            raise SetieError("torch finds no GPU here; use the device cpu")
+        stored = storage.load(storage.find(model))
+        return cls(stored.model().to(device), stored.blueprint, decoding)
+
+    def extract(self, texts: str | Record | Iterable[str | Record]) -> list[Record]:
         """A record for each text, in order. The objects of a given record are replaced."""
-        return list(self.stream([texts] if isinstance(texts, str) else texts))
+        return list(self.stream(texts))
 
-    def stream(self, texts: Iterable[str | Record]) -> Iterator[Record]:
+    def stream(self, texts: str | Record | Iterable[str | Record]) -> Iterator[Record]:
         """As `extract`, but lazily, in bounded memory."""
-        records = (_record(text, number) for number, text in enumerate(texts, 1))
-        while chunk := list(islice(records, _CHUNK)):
-            yield from predict(self.model, self.blueprint, chunk, self.decoding)
+        chunk: list[Record] = []
+        characters = 0
+        for number, text in enumerate([texts] if isinstance(texts, str | Record) else texts, 1):
+            chunk.append(_record(text, number))
+            characters += len(chunk[-1].text)
+            if len(chunk) == _CHUNK_RECORDS or characters >= _CHUNK_CHARACTERS:
+                yield from predict(self.model, self.blueprint, chunk, self.decoding)
+                chunk, characters = [], 0
+        yield from predict(self.model, self.blueprint, chunk, self.decoding)
 
 
 def _record(text: str | Record, number: int) -> Record:
@@ -51,4 +71,6 @@ def _record(text: str | Record, number: int) -> Record:
     record = Record(str(number), text) if isinstance(text, str) else text
     if not is_unicode(record.text):
         raise SetieError(f"input {number} holds a lone surrogate, so it was decoded wrongly")
+    with located(f"input {number}"):
+        check_size(record)
     return record

@@ -1,16 +1,17 @@
 """Sources: the windows of a record's text, as the encoder reads them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 from .records import Record, Span
 from .subwords import Subwords, Word
-from .words import ends_sentence, words_of
+from .words import starts_sentence, words_of
 
 MAX_WINDOW = 512
-"""The most subwords in a window. Only a sentence longer than this is cut."""
+"""The most subwords in a window."""
 _MAX_WORD = 64
 """Longer words are read in parts, so that none can outgrow a window."""
 
@@ -22,11 +23,12 @@ class Source:
     text: str
     """The whole record's text, which offsets refer to."""
     ids: list[int]
-    starts: dict[int, int]
+    sentences: int
+    starts: dict[int, int] = field(default_factory=dict)
     """Each position where a span may start, with its character offset."""
-    ends: dict[int, int]
+    ends: dict[int, int] = field(default_factory=dict)
     """Each position where a span may end (inclusive), with its character offset (exclusive)."""
-    inner: set[int]
+    inner: set[int] = field(default_factory=set)
     """The starts that lie inside a word."""
 
     @cached_property
@@ -52,17 +54,20 @@ class Source:
 
 
 def sources_of(
-    record: Record, subwords: Subwords, prompt: Sequence[int], window: int, inside_words: bool
+    record: Record, subwords: Subwords, prompt: Sequence[int], window: int, limit: int, inside_words: bool
 ) -> Iterator[Source]:
-    """Whole sentences, as many to a source as fit in `window` subwords. Blank text has no source."""
+    """Whole sentences, as many to a source as fit in `window` subwords. One beyond `limit` is cut.
+
+    Blank text has no source.
+    """
     text, specials = record.text, subwords.specials
     if not text.strip():
         return
     spans = [(at, min(at + _MAX_WORD, end)) for start, end in words_of(record) for at in range(start, end, _MAX_WORD)]
     words = [subwords.word(text[start:end]) for start, end in spans]
-    for indices in _windows(text, spans, words, window):
-        source = Source(text, [*([] if specials.bos is None else [specials.bos]), *prompt], {}, {}, set())
-        for index in indices:
+    for sentences in _windows(_sentences(text, spans, words, limit), window):
+        source = Source(text, [*([] if specials.bos is None else [specials.bos]), *prompt], len(sentences))
+        for index in chain(*sentences):
             (start, end), word, position = spans[index], words[index], len(source.ids)
             source.starts[position] = start
             for subword, character in word.cuts if inside_words else ():
@@ -74,18 +79,26 @@ def sources_of(
         yield source
 
 
-def _windows(text: str, spans: list[Span], words: list[Word], window: int) -> Iterator[range]:
-    first = sentence = 0  # the words that open the current window and the current sentence
-    size = sentence_size = 0
+def _sentences(text: str, spans: list[Span], words: list[Word], limit: int) -> Iterator[tuple[range, int]]:
+    """The words of each sentence, and how many subwords they have."""
+    first = size = 0
     for index, word in enumerate(words):
-        if index and (
-            sentence_size + len(word.ids) > MAX_WINDOW or ends_sentence(text, spans[index - 1], spans[index])
-        ):
-            sentence, sentence_size = index, 0
+        if index and (size + len(word.ids) > limit or starts_sentence(text, spans, index)):
+            yield range(first, index), size
+            first, size = index, 0
         size += len(word.ids)
-        sentence_size += len(word.ids)
-        if size > window and sentence > first:
-            yield range(first, sentence)
-            first, size = sentence, sentence_size
     if words:
-        yield range(first, len(words))
+        yield range(first, len(words)), size
+
+
+def _windows(sentences: Iterable[tuple[range, int]], window: int) -> Iterator[list[range]]:
+    held: list[range] = []
+    total = 0
+    for sentence, size in sentences:
+        if held and total + size > window:
+            yield held
+            held, total = [], 0
+        held.append(sentence)
+        total += size
+    if held:
+        yield held

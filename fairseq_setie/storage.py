@@ -2,6 +2,7 @@
 
 import argparse
 import pickle
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from .blueprint import Blueprint
+from .blueprint import TOKENIZER, Blueprint
 from .errors import SetieError
 from .files import MODEL_CONFIG
 
@@ -43,7 +44,19 @@ class Stored:
         self.blueprint.save(folder / MODEL_CONFIG, stock=self.stock)
         # A stock model may tie its weights, and safetensors stores no shared memory.
         weights = {name: value.clone() if self.stock else value for name, value in self.weights.items()}
-        safetensors.torch.save_file(weights, folder / WEIGHTS)
+        (folder / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+
+
+def find(model: str | Path) -> Path:
+    """`model` itself, unless it reads `owner/name` and there is no folder `owner`: then a download from the hub."""
+    if isinstance(model, Path) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model) or Path(model).parent.exists():
+        return Path(model)
+    import huggingface_hub
+
+    try:
+        return Path(huggingface_hub.snapshot_download(model, allow_patterns=[MODEL_CONFIG, TOKENIZER, WEIGHTS]))
+    except (OSError, ValueError) as error:
+        raise SetieError(f"{model} is no folder or file here, and the hub has no such model to give") from error
 
 
 def load(path: Path) -> Stored:

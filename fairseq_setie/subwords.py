@@ -13,6 +13,8 @@ from .errors import SetieError
 from .records import Span
 
 _Splitter = Callable[[str], tuple[list[int], list[Span]]]
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
+"""Corpora have straight quotes, and people's devices type curly ones."""
 
 
 class Word(NamedTuple):
@@ -41,7 +43,7 @@ class Subwords:
 
     def _word(self, word: str) -> Word:
         """Never empty, and never markup: where the text itself says `</s>`, that is an unknown token."""
-        ids, offsets = self._split(word)
+        ids, offsets = self._split(word.translate(_STRAIGHT))
         cuts = [
             (index, start)
             for index, ((_, end), (start, _)) in enumerate(pairwise(offsets), 1)

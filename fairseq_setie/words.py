@@ -17,6 +17,8 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE | regex.V1,
 )
+_FULL_STOP = regex.compile(r"""(?<=(?:[!?…]|(?<!\b(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|No|vs) ?)\.)["'”’)]?)""")
+"""Matches after a mark that ends a sentence, which the stop of an initial or a title does not."""
 
 
 def split_words(text: str) -> list[Span]:
@@ -29,8 +31,9 @@ def words_of(record: Record) -> list[Span]:
     return [(start, end) for start, end in record.tokens if start < end]
 
 
-def ends_sentence(text: str, word: Span, following: Span) -> bool:
-    gap, mark = text[word[1] : following[0]], text[word[0] : word[1]]
-    if "\n" in gap or "\r" in gap or mark in ("。", "！", "？", "।"):
+def starts_sentence(text: str, words: list[Span], index: int) -> bool:
+    """Whether word `index`, which is not the first, opens a sentence. A line end always does."""
+    (start, end), following = words[index - 1], words[index][0]
+    if "\n" in text[end:following] or "\r" in text[end:following] or text[start:end] in ("。", "！", "？", "।"):
         return True
-    return mark in (".", "!", "?") and bool(gap) and not text[following[0]].islower()
+    return following > end and not text[following].islower() and bool(_FULL_STOP.match(text, end))

@@ -37,6 +37,11 @@ def test_text_goes_to_the_whole_word_nearest_the_other_argument(bart):
     assert prepared(record, bart) == ([[[((37, 40),), ((22, 32),)]]], {AMBIGUOUS: 1})
 
 
+def test_a_phrase_is_matched_literally_and_as_whole_words(bart):
+    record = unplaced("Apple Inc sold apple i, C+x and the Apple I (c++)", "Apple I", "(c++)")
+    assert prepared(record, bart) == ([[[((36, 43),), ((44, 49),)]]], {})
+
+
 def test_what_no_target_can_hold_is_counted(bart):
     train = unplaced("a b", "a", "b")
     assert prepared(unplaced("a b", "a", "c"), bart)[1] == {LEFT_OUT + "an argument that does not occur in the text": 1}

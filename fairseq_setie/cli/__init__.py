@@ -1,6 +1,7 @@
 """The `setie` command. Each subcommand is a module with `add_arguments` and `run`, imported when called."""
 
 import argparse
+import errno
 import importlib
 import logging
 import os
@@ -14,6 +15,7 @@ COMMANDS = {
     "train": "train a model from annotated files",
     "extract": "extract objects from text with a model",
     "score": "score predictions against gold",
+    "report": "write an HTML page of predictions, and of their errors",
     "convert": "rewrite a file in another format",
     "prepare": "binarize annotated files for fairseq-train",
     "export": "turn a checkpoint into a self-contained model folder",
@@ -37,14 +39,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         command.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # spares a second error at exit
+        _close_stdout()
         return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except (SetieError, OSError) as error:
-        print(error, file=sys.stderr)
+        is_full = isinstance(error, OSError) and error.errno == errno.ENOSPC
+        print("the disk is full; make room, and run the command again" if is_full else error, file=sys.stderr)
+        if is_full:
+            _close_stdout()
         return 1
     return 0
+
+
+def _close_stdout() -> None:
+    """Or Python would try to write the rest at exit, and report the same fault again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _send_messages_to_stderr() -> None:

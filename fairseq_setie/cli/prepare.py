@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..corpus import read_splits
+from ..corpus import NEGATIVES, read_splits, with_negatives
 from ..errors import SetieError
 from ..files import DATA_MANIFEST, replacing
 from ..sampling import STRATEGIES, Sampling
@@ -37,6 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser, out: str = "DATA") -> None:
     )
     options.add_orderings(parser)
     add("--sampling", choices=STRATEGIES, default=Sampling.strategy, help="of orderings (default: top-k)")
+    add(
+        "--negatives",
+        type=options.share,
+        metavar="RATE",
+        help=f"of made-up empty records (default: {NEGATIVES}, if the data has hardly any)",
+    )
     add("--noise", type=options.share, default=0.0, metavar="RATE", help="rejection noise, for --target sel")
     add(
         "--window",
@@ -70,6 +76,8 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
     splits, schema = read_splits(paths, args.format, given, args.kinds or target.kinds, args.seed)
     if missing := [kind for kind in args.kinds or () if kind not in schema.kinds]:
         raise SetieError(f"{args.train}: there is no {missing[0]} to learn from")
+
+    splits["train"] = with_negatives(splits["train"], schema.kinds, args.negatives, args.seed)
 
     # These take seconds to import, which a malformed file should not have to wait for.
     from ..blueprint import Blueprint

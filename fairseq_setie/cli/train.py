@@ -77,13 +77,14 @@ def _prepare(args: argparse.Namespace, work: Path, flags: list[str]) -> None:
 def _fairseq_train(data: Path, flags: list[str]) -> None:
     from fairseq_cli.train import cli_main
 
+    from . import progress
+
     package = Path(__file__).parents[1]
     flags = ["--task", "set_extraction", "--arch", "setie", "--criterion", "set_loss", *flags]
     logger.info("%s", shlex.join(["fairseq-train", str(data), "--user-dir", package.name, *flags]))
     # fairseq takes a package that is imported already only by its full path.
-    sys.argv = ["fairseq-train", str(data), "--user-dir", str(package), *flags]
-    logging.getLogger("fairseq.logging.progress_bar").setLevel(logging.INFO)
-    with redirect_stdout(sys.stderr), warnings.catch_warnings():
+    sys.argv = ["fairseq-train", str(data), "--user-dir", str(package), *progress.FLAGS, *flags]
+    with progress.shown(), redirect_stdout(sys.stderr), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # deprecations within fairseq, which users can do nothing about
         cli_main()
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..blueprint import Blueprint
+from ..calibration import Calibration
 from ..errors import SetieError
 from ..modeling.interface import SetModel
 from ..records import Object, Record
 from ..sources import Source
-from .marginals import above, marginals, scored
+from .marginals import Sets, above, bare, marginals
 from .search import Hypothesis, Request, search
 
 logger = logging.getLogger(__name__)
@@ -23,38 +24,51 @@ class Decoding:
     beam: int = 8
     margin: float = 7.0
     """A beam that falls this many nats behind is dropped."""
-    temperature: float = 3.0
-    """Divides the log-probability of each hypothesis, which a trained model overstates."""
-    threshold: float = 0.4
-    """Objects with a marginal above this are kept."""
+    threshold: float | None = None
+    """Keep the objects whose score is above this, and not above the cutoff that validation chose."""
     best_sequence: bool = False
     """Keep the objects of the likeliest hypothesis instead."""
     constrained: bool = True
 
     def __post_init__(self) -> None:
-        if self.beam < 1 or not self.temperature > 0 or not 0 <= self.threshold < 1:
-            raise SetieError(
-                "decoding needs a beam of at least 1, a temperature above 0 and a threshold from 0 to below 1, "
-                f"not {self.beam}, {self.temperature} and {self.threshold}"
-            )
+        if self.beam < 1:
+            raise SetieError(f"the beam must be at least 1, not {self.beam}")
+        if not 0 <= (self.threshold or 0) < 1:
+            raise SetieError(f"the threshold must be from 0 to below 1, not {self.threshold}")
 
 
 def predict(model: SetModel, blueprint: Blueprint, records: Sequence[Record], decoding: Decoding) -> list[Record]:
     """`records`, with the objects that `model` finds in place of their own."""
+    return [
+        replace(
+            record, objects=tuple(item for sets in windows for item in choose(sets, blueprint.calibration, decoding))
+        )
+        for record, windows in zip(records, likely_sets(model, blueprint, records, decoding), strict=True)
+    ]
+
+
+def choose(sets: Sets, calibration: Calibration, decoding: Decoding) -> list[Object]:
+    """The objects to return for one window, with their scores."""
+    mass = marginals(sets, calibration.temperature)
+    cutoff = calibration.cutoff if decoding.threshold is None else calibration.marginal(decoding.threshold)
+    chosen = sets[0][0] if decoding.best_sequence else above(mass, cutoff)
+    return [replace(item, score=calibration.score(mass[bare(item), None])) for item in chosen]
+
+
+def likely_sets(
+    model: SetModel, blueprint: Blueprint, records: Sequence[Record], decoding: Decoding
+) -> list[list[Sets]]:
+    """For each window of each record, what its hypotheses denote."""
     owned = [(index, source) for index, record in enumerate(records) for source in blueprint.sources(record)]
-    found: list[list[Object]] = [[] for _ in records]
-    for (index, source), best_first in zip(
-        owned, hypotheses(model, blueprint, [source for _, source in owned], decoding), strict=True
-    ):
+    found = hypotheses(model, blueprint, [source for _, source in owned], decoding)
+    windows: list[list[Sets]] = [[] for _ in records]
+    for (index, source), best_first in zip(owned, found, strict=True):
         if best_first[0].ids[-1] != blueprint.target.eos:
             logger.warning(
                 "record %s: the output reached its length limit, so objects may be missing", records[index].id
             )
-        sets = [blueprint.target.parse(each.ids, source) for each in best_first]
-        mass = marginals(sets, [each.log_prob for each in best_first], decoding.temperature)
-        chosen = sets[0] if decoding.best_sequence else above(mass, decoding.threshold)
-        found[index] += (scored(item, mass) for item in chosen)
-    return [replace(record, objects=tuple(objects)) for record, objects in zip(records, found, strict=True)]
+        windows[index].append([(blueprint.target.parse(ids, source), log_prob) for ids, log_prob in best_first])
+    return windows
 
 
 def hypotheses(

@@ -44,6 +44,7 @@ _COLUMNS = {"gold": np.uint8} | dict.fromkeys(("windows", "source", "units", "pi
 class Summary:
     records: int = 0
     sources: int = 0
+    single_sentences: int = 0
     orderings: int = 0
     longest_source: int = 0
     longest_target: int = 0
@@ -76,9 +77,13 @@ def write(
     train = summaries["train"]
     if not train.longest_target:
         raise SetieError("none of the training objects can be expressed, so there is nothing to learn")
-    # At extraction, the model should meet what it met in training.
-    window = min(blueprint.window, train.longest_source)
-    final = replace(blueprint, window=window, inside_words=train.notes[CUT] > 0, longest_target=train.longest_target)
+    final = replace(
+        blueprint,
+        longest_source=train.longest_source,
+        longest_target=train.longest_target,
+        by_sentence=train.single_sentences >= 0.9 * train.sources,
+        inside_words=train.notes[CUT] > 0,
+    )
     reports = {split: vars(summary) | {"notes": +summary.notes} for split, summary in summaries.items()}
     final.save(folder / DATA_MANIFEST, backbone=backbone, sampling=asdict(sampling), splits=reports)
 
@@ -108,6 +113,7 @@ def _write_split(
             add(source=source.ids, units=ids, pieces=[len(piece) for piece in pieces])
             add(parts=[len(unit.parts) for unit in example.units], orderings=np.ravel(orderings))
             summary.sources += 1
+            summary.single_sentences += source.sentences == 1
             summary.orderings += len(orderings)
             summary.longest_source = max(
                 summary.longest_source, source.end_positions[-1] + 1 - source.start_positions[0]

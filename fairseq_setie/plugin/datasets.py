@@ -1,4 +1,4 @@
-"""Datasets over a prepared split: of sources for training, and of whole records for evaluation."""
+"""Datasets: of sources for training, of whole records for evaluation, and of lines for `fairseq-interactive`."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -14,16 +14,17 @@ from ..schema import Schema
 from ..scoring import Counts, Rule, count, headline
 from ..targets import Target
 from .binarized import Split
+from .dictionary import Vocabulary
 
 
-class SplitDataset(FairseqDataset):
-    """An item is only an index. The collater reads the split, and assembles the targets."""
+class IndexDataset(FairseqDataset):
+    """An item is only an index. The collater reads the data, and assembles the batch."""
 
     can_reuse_epoch_itr_across_epochs = False  # or batches and random orderings would stay those of epoch 1
 
-    def __init__(self, split: Split, sizes: np.ndarray) -> None:
+    def __init__(self, sizes: np.ndarray) -> None:
         super().__init__()
-        self.split, self.sizes = split, sizes
+        self.sizes = sizes
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -58,12 +59,12 @@ class SplitDataset(FairseqDataset):
         return batches
 
 
-class TrainingDataset(SplitDataset):
+class TrainingDataset(IndexDataset):
     """An item is a source with all its orderings. `sampling`, if given, replaces the stored orderings."""
 
     def __init__(self, split: Split, target: Target, sampling: Sampling | None, seed: int) -> None:
-        super().__init__(split, split.tokens)
-        self.target, self.sampling, self.seed, self.epoch = target, sampling, seed, 1
+        super().__init__(split.tokens)
+        self.split, self.target, self.sampling, self.seed, self.epoch = split, target, sampling, seed, 1
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
@@ -92,12 +93,12 @@ class TrainingDataset(SplitDataset):
         }
 
 
-class EvaluationDataset(SplitDataset):
+class EvaluationDataset(IndexDataset):
     """An item is a gold record. With `windows`, a batch also holds what the loss of its records needs."""
 
     def __init__(self, split: Split, schema: Schema, windows: TrainingDataset | None) -> None:
-        super().__init__(split, np.diff(np.concatenate([[0], split.tokens.cumsum()])[split.first_windows]))
-        self.windows = windows
+        super().__init__(np.diff(np.concatenate([[0], split.tokens.cumsum()])[split.first_windows]))
+        self.split, self.windows = split, windows
         self.gold: list[Record] = [split.gold(index) for index in range(split.records)]
         self.measure = headline(self.gold, schema.kinds)
         self.rule = Rule.for_gold(self.gold, symmetric=frozenset(schema.symmetric))
@@ -125,3 +126,13 @@ class EvaluationDataset(SplitDataset):
         return sample | self.windows.collater(
             [each for index in indices for each in range(first[index], first[index + 1])]
         )
+
+
+class TypedDataset(IndexDataset):
+    def __init__(self, lines: Sequence[str], vocabulary: Vocabulary) -> None:
+        super().__init__(np.array([len(line) for line in lines]))
+        self.lines, self.vocabulary = lines, vocabulary
+
+    def collater(self, indices: Sequence[int]) -> dict[str, Any]:
+        tokens = self.vocabulary.printable([self.lines[index] for index in indices])
+        return {"id": torch.tensor(indices), "net_input": {"src_tokens": tokens, "src_lengths": (tokens < 0).sum(1)}}

@@ -1,17 +1,15 @@
-"""The default recipe, and the flags that cannot work. All that reaches beyond the task's own options is here."""
+"""The default recipe. It reaches beyond the task's own options, for which fairseq has no extension point."""
 
 import argparse
+import logging
 import math
-from pathlib import Path
 
 from fairseq.dataclass.utils import gen_parser_from_dataclass
 from fairseq.optim.lr_scheduler.polynomial_decay_schedule import PolynomialDecayLRScheduleConfig
 from omegaconf import DictConfig
 
-from .. import storage
 from ..blueprint import Blueprint
 from ..decoding import Decoding
-from ..errors import SetieError
 from .optimizer import FusedAdamWConfig
 
 EPOCHS = 20
@@ -20,14 +18,14 @@ WARMUP = 0.06
 LEARNING_RATES = {"bart": 1e-4, "t5": 5e-4, "stock": 5e-4}
 _UNSET = -1
 
-_BROKEN_FLAGS = ("fp16", "bf16", "amp")
+logger = logging.getLogger(__name__)
 
 
 def add_defaults(parser: argparse.ArgumentParser) -> None:
     # The loader's work is slight, and a worker would take a core from the model.
     parser.set_defaults(num_workers=0, data_buffer_size=0, max_tokens=16384, scoring="set_f1")
     if parser.get_default("max_epoch") is None:  # not fairseq-train
-        parser.set_defaults(batch_size=256, max_tokens=2**20, beam=Decoding.beam)
+        parser.set_defaults(max_tokens=2**16, beam=Decoding.beam)
         return
     parser.set_defaults(
         batch_size=16,
@@ -52,12 +50,6 @@ def add_defaults(parser: argparse.ArgumentParser) -> None:
         parser.set_defaults(lr_scheduler="polynomial_decay", warmup_updates=_UNSET, total_num_update=0)
 
 
-def refuse_broken_flags(cfg: DictConfig) -> None:
-    for flag in _BROKEN_FLAGS:
-        if cfg.common[flag]:
-            raise SetieError(f"fairseq's --{flag} does not work with this task; use --precision bf16")
-
-
 def complete_schedule(cfg: DictConfig, blueprint: Blueprint, batches: int) -> None:
     """Fill in what depends on the data: the learning rate, and the length of its warm-up and decay."""
     optimization, scheduler = cfg.optimization, cfg.lr_scheduler
@@ -68,32 +60,10 @@ def complete_schedule(cfg: DictConfig, blueprint: Blueprint, batches: int) -> No
         optimization.lr = [LEARNING_RATES[family]]
         for part in (cfg.optimizer, scheduler):
             part.lr = list(optimization.lr)
+    per_update = cfg.distributed_training.distributed_world_size * optimization.update_freq[-1]
+    total = min(filter(None, (optimization.max_epoch * math.ceil(batches / per_update), optimization.max_update)))
+    logger.info("training for %d updates", total, extra={"updates": total})
     if scheduler._name == "polynomial_decay":
-        per_update = cfg.distributed_training.distributed_world_size * optimization.update_freq[-1]
-        limits = optimization.max_epoch * math.ceil(batches / per_update), optimization.max_update
-        scheduler.total_num_update = scheduler.total_num_update or min(filter(None, limits))
+        scheduler.total_num_update = scheduler.total_num_update or total
         if scheduler.warmup_updates == _UNSET:
             scheduler.warmup_updates = int(WARMUP * scheduler.total_num_update)
-
-
-def refuse_other_checkpoint(cfg: DictConfig, blueprint: Blueprint) -> None:
-    """fairseq resumes from any checkpoint of the right shapes, even if its ids stood for other labels."""
-    checkpoint = cfg.checkpoint
-    last = (
-        Path(checkpoint.save_dir) / checkpoint.restore_file
-        if checkpoint.restore_file == "checkpoint_last.pt"
-        else Path(checkpoint.restore_file)
-    )
-    path = last if last.is_file() else checkpoint.finetune_from_model
-    if path is None:
-        return
-    earlier = storage.load(Path(path)).blueprint
-    if (earlier.target_format, earlier.target.symbols, earlier.architecture) != (
-        blueprint.target_format,
-        blueprint.target.symbols,
-        blueprint.architecture,
-    ):
-        raise SetieError(
-            f"{path} was trained with another schema, target or backbone than this data has; "
-            "choose another --save-dir, with --start-from to begin from its weights"
-        )

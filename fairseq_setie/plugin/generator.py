@@ -1,6 +1,5 @@
 """The hooks of `fairseq-generate`: a generator that finds object sets, and a scorer that reports their F1."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -10,7 +9,7 @@ from fairseq.scoring import register_scorer
 
 from ..decoding import Decoding, predict
 from ..files import replacing
-from ..records import Object, Record
+from ..records import Record
 from ..scoring import summary
 
 if TYPE_CHECKING:
@@ -23,37 +22,35 @@ class SetGenerator:
 
     def __init__(self, task: "SetExtractionTask", model: Any, decoding: Decoding) -> None:
         self.task, self.model, self.decoding = task, model, decoding
-        self.eos = task.target_dictionary.eos()
+        self.vocabulary = task.target_dictionary
+        self.eos = self.vocabulary.eos()
         self.predicted: dict[int, Record] = {}
         SetGenerator.current = self
 
     def generate(self, models: Any, sample: dict[str, Any], **_: Any) -> list[list[dict[str, Any]]]:
-        """Also puts into `sample` what the `S-` and `T-` lines show."""
+        if "subset" not in sample:  # fairseq-interactive
+            typed = [Record("typed", self.vocabulary.string(ids)) for ids in sample["net_input"]["src_tokens"]]
+            return [[self._hypothesis(each)] for each in predict(self.model, self.task.blueprint, typed, self.decoding)]
+
         self.dataset, indices = self.task.dataset(sample["subset"]), sample["id"].tolist()
         gold = [self.dataset.gold[index] for index in indices]
         predicted = predict(self.model, self.task.blueprint, gold, self.decoding)
         self.predicted.update(zip(indices, predicted, strict=True))
+        # What the S- and T- lines show.
+        sample["net_input"]["src_tokens"] = self.vocabulary.printable([record.text for record in gold])
+        sample["target"] = self.vocabulary.printable([self._line(record) for record in gold])
+        return [[self._hypothesis(record)] for record in predicted]
 
-        printable, kinds = self.task.target_dictionary.printable, self.task.blueprint.schema.kinds
-        sample["net_input"]["src_tokens"] = printable([record.text for record in gold])
-        sample["target"] = printable(
-            [_line([item for item in record.objects if item.kind in kinds]) for record in gold]
+    def _hypothesis(self, record: Record) -> dict[str, Any]:
+        """Its positional scores are those of its objects."""
+        scores = torch.tensor([item.score for item in record.objects]).log()
+        tokens = self.vocabulary.printable([self._line(record)])[0]
+        return {"tokens": tokens, "score": float(scores.sum()), "alignment": None, "positional_scores": scores}
+
+    def _line(self, record: Record) -> str:
+        return (
+            "{" + ", ".join(str(item) for item in record.objects if item.kind in self.task.blueprint.schema.kinds) + "}"
         )
-        hypotheses = []
-        for record in predicted:
-            log_scores = torch.tensor([item.score for item in record.objects]).log()
-            tokens = printable([_line(record.objects)])[0]
-            hypotheses.append(
-                [
-                    {
-                        "tokens": tokens,
-                        "score": float(log_scores.sum()),
-                        "alignment": None,
-                        "positional_scores": log_scores,
-                    }
-                ]
-            )
-        return hypotheses
 
     def finish(self) -> str:
         """Write the records, if asked to, and score them."""
@@ -63,10 +60,6 @@ class SetGenerator:
                 path.write_text("".join(self.predicted[index].to_json() + "\n" for index in indices), encoding="utf-8")
         counts = self.dataset.counts(indices, [self.predicted[index] for index in indices])
         return summary(counts, self.dataset.measure, self.dataset.rule)
-
-
-def _line(objects: Sequence[Object]) -> str:
-    return "{" + ", ".join(map(str, objects)) + "}"
 
 
 @register_scorer("set_f1", dataclass=FairseqDataclass)

@@ -3,8 +3,8 @@
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Optional
 
@@ -15,21 +15,22 @@ from fairseq.tasks import FairseqTask, register_task
 from omegaconf import MISSING
 
 from .. import storage
-from ..decoding import Decoding, predict
+from ..calibration import Calibration
+from ..decoding import Decoding
+from ..decoding.predict import likely_sets
+from ..decoding.tuning import tally, tune
 from ..errors import SetieError
 from ..modeling.kernels import gains_from_bf16
 from ..sampling import Sampling
 from ..scoring import Counts
-from . import defaults
+from . import checks, defaults
 from .binarized import Prepared
 from .criteria import Output, SourceCriterion
-from .datasets import EvaluationDataset, TrainingDataset
+from .datasets import EvaluationDataset, TrainingDataset, TypedDataset
 from .dictionary import Vocabulary
 from .generator import SetGenerator
 from .model import SetieModel
 from .stock import StockModel, options_of
-
-_COUNTS = ("hits", "gold", "predicted")
 
 
 def _option(default: Any, help: str) -> Any:
@@ -43,9 +44,9 @@ class SetExtractionConfig(FairseqDataclass):
         "auto", "of training; auto is bf16 where the hardware gains from it. Losses and decoding are in fp32"
     )
     valid_beam: int = _option(Decoding.beam, "the beam of validation")
-    marginal_temperature: float = _option(Decoding.temperature, "divides the log-probabilities of hypotheses")
-    marginal_threshold: float = _option(Decoding.threshold, "keep the objects whose marginal is above this")
-    best_sequence: bool = _option(False, "keep the objects of the likeliest sequence instead")
+    untuned: bool = _option(False, "do not tune the temperature and the cutoff on validation")
+    score_threshold: Optional[float] = _option(None, "in generation, keep the objects whose score is above this")
+    best_sequence: bool = _option(False, "in generation, keep the objects of the likeliest sequence instead")
     unconstrained: bool = _option(False, "decode without the target's grammar")
     records: Optional[str] = _option(None, "fairseq-generate also writes its predictions to this file")
 
@@ -70,11 +71,10 @@ class SetExtractionTask(FairseqTask):
         super().__init__(cfg)
         self.run = cfg._get_root()
         """The whole command's options, of which fairseq hands a task only its own."""
-        defaults.refuse_broken_flags(self.run)
+        checks.flags(self.run)
         self.data = Prepared(Path(cfg.data))
         self.blueprint = self.data.blueprint
         self.stock: dict[str, Any] | None = None
-        self.validation = self._decoding(cfg.valid_beam)
 
     def state_dict(self) -> dict[str, Any]:
         return {storage.BLUEPRINT: self.blueprint.to_dict(), "stock": self.stock}
@@ -83,6 +83,7 @@ class SetExtractionTask(FairseqTask):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """Generation follows the checkpoint's blueprint, and takes only the gold records from the data."""
         self.blueprint = storage.blueprint_in(state_dict, self.run.common_eval.path)
+        checks.same_labels(self.blueprint.schema, self.data.blueprint.schema, self.cfg.data)
 
     @cached_property
     def target_dictionary(self) -> Vocabulary:
@@ -115,7 +116,8 @@ class SetExtractionTask(FairseqTask):
         else:
             model, self.stock = StockModel(cfg, self.blueprint), options_of(cfg)
         if not from_checkpoint:
-            defaults.refuse_other_checkpoint(self.run, self.blueprint)
+            checks.earlier_checkpoint(self.run.checkpoint, self.blueprint)
+            checks.disk_space(self.run.checkpoint, model)
             sources, limits = self._sources(self.run.dataset.train_subset), self.run.dataset
             batches = sources.batch_by_size(sources.ordered_indices(), limits.max_tokens, limits.batch_size)
             defaults.complete_schedule(self.run, self.blueprint, len(batches))
@@ -140,18 +142,31 @@ class SetExtractionTask(FairseqTask):
             loss, sources, log = super().valid_step(sample, model, criterion)
         else:  # only blank records
             loss, sources, log = torch.zeros(()), 0, {"loss": 0.0, "ntokens": 0, "nsentences": 0}
-        dataset, indices = self.dataset(sample["subset"]), sample["id"].tolist()
-        predicted = predict(model, self.blueprint, [dataset.gold[index] for index in indices], self.validation)
-        counts = dataset.counts(indices, predicted)
-        return loss, sources, log | {name: getattr(counts, name) for name in _COUNTS}
+        dataset = self.dataset(sample["subset"])
+        gold = [dataset.gold[index] for index in sample["id"].tolist()]
+        found = likely_sets(model, self.blueprint, gold, self._decoding(self.cfg.valid_beam))
+        sums = sum(tally(*each, dataset.measure, dataset.rule) for each in zip(gold, found, strict=True))
+        return loss, sources, log | {"tally": sums}
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: SourceCriterion) -> None:
+        """Scores come from the summed tallies: a mean of the batches' scores would be another number."""
         super().reduce_metrics(logging_outputs, criterion)
-        if "hits" in logging_outputs[0]:
-            for name in _COUNTS:
-                metrics.log_scalar_sum(f"_{name}", sum(int(log[name]) for log in logging_outputs))
+        if "tally" in logging_outputs[0]:
+            metrics.log_scalar_sum("_tally", sum(log["tally"] for log in logging_outputs))
             for name in ("precision", "recall", "f1"):
-                metrics.log_derived(name, partial(_score, name))
+                metrics.log_derived(name, lambda meters, name=name: round(getattr(self._tuned(meters)[1], name), 2))
+
+    def post_validate(self, model: Any, stats: dict[str, Any], meters: dict[str, Any]) -> None:
+        self.blueprint = replace(self.blueprint, calibration=self._tuned(meters)[0])
+
+    def _tuned(self, meters: dict[str, Any]) -> tuple[Calibration, Counts]:
+        return tune(meters["_tally"].sum, keep_default=self.cfg.untuned)
+
+    def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> tuple[list[str], list[int]]:
+        return lines, [len(line) for line in lines]
+
+    def build_dataset_for_inference(self, lines: list[str], lengths: list[int], **_: Any) -> TypedDataset:
+        return TypedDataset(lines, self.target_dictionary)
 
     @_without_traceback()
     def build_generator(self, models: list[Any], args: Any, **_: Any) -> SetGenerator:
@@ -160,15 +175,7 @@ class SetExtractionTask(FairseqTask):
         return SetGenerator(self, models[0], self._decoding(args.beam))
 
     def _decoding(self, beam: int) -> Decoding:
+        cfg = self.cfg
         return Decoding(
-            beam,
-            temperature=self.cfg.marginal_temperature,
-            threshold=self.cfg.marginal_threshold,
-            best_sequence=self.cfg.best_sequence,
-            constrained=not self.cfg.unconstrained,
+            beam, threshold=cfg.score_threshold, best_sequence=cfg.best_sequence, constrained=not cfg.unconstrained
         )
-
-
-def _score(name: str, meters: dict[str, Any]) -> float:
-    """From the summed counts: a mean of the batches' scores would be another number."""
-    return round(getattr(Counts(*(meters[f"_{count}"].sum for count in _COUNTS)), name), 2)

@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import shutil
 import sys
@@ -18,7 +19,7 @@ def trained(bart, tmp_path_factory):
 def test_prints_scores_to_stdout_and_the_rest_to_stderr(trained):
     _, _, result = trained
     assert [line.split(" P=")[0] for line in result.stdout.splitlines()] == ["valid:", "test:"]
-    assert "epoch 002" in result.stderr
+    assert "epoch 2: valid P=" in result.stderr
     assert "Warning" not in result.stderr
 
 
@@ -47,9 +48,13 @@ def test_an_interrupted_run_resumes_and_another_does_not(trained):
     assert "--overwrite" in run(*command, ok=False).stderr
     shutil.rmtree(model)
     assert "other data or options" in run(*command, ok=False).stderr
+    checkpoints = model.with_name("my model.work") / "checkpoints"
+    shutil.copyfile(checkpoints / "checkpoint_last.pt", checkpoints / "checkpoint_best.pt")
+    os.truncate(checkpoints / "checkpoint_last.pt", 1000)  # as when fairseq is stopped while it copies the best
     again = run(*command[:-1], "--", "--batch-size", 8)
     assert "resuming" in again.stderr
-    assert again.stdout == first.stdout
+    assert "epoch 1" not in again.stderr
+    assert first.stderr.split("epoch 2: valid ")[1].splitlines()[0] in again.stdout
     assert [path.name for path in model.parent.iterdir()] == [model.name]
 
 

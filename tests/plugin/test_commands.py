@@ -8,6 +8,7 @@ import torch
 from tiny import REVIEWS, run
 
 from fairseq_setie import Extractor, formats, storage
+from fairseq_setie.calibration import Calibration
 
 PLUGIN = ["--user-dir", "fairseq_setie", "--task", "set_extraction"]
 QUICK = ["--disable-validation", "--max-update", 2]
@@ -97,6 +98,19 @@ def test_validation_generate_extract_and_score_agree(data, trained, harder, tmp_
     index, record = next((index, record) for index, record in enumerate(records) if record.objects)
     assert f"S-{index}\t{record.text}" in lines
     assert str(record.objects[0]) in next(line for line in lines if line.startswith(f"H-{index}\t"))
+
+
+def test_interactive_prints_the_objects_of_each_line(data, trained, gold):
+    checkpoint = trained[0] / "checkpoint_best.pt"
+    records = Extractor.load(checkpoint).extract([record.text for record in formats.read(gold)])
+    typed = "".join(record.text + "\n" for record in records)
+    result = run("fairseq-interactive", data, *PLUGIN, "--path", checkpoint, "--buffer-size", 8, input=typed)
+    lines = [line.split("\t")[2] for line in result.stdout.splitlines() if line.startswith("H-")]
+    assert lines == ["{" + ", ".join(map(str, record.objects)) + "}" for record in records]
+
+
+def test_a_checkpoint_stores_what_validation_tuned(trained):
+    assert storage.load(trained[0] / "checkpoint_best.pt").blueprint.calibration != Calibration()
 
 
 def test_an_export_is_self_contained(trained, tmp_path):

@@ -1,0 +1,62 @@
+"""Measures a sentiment model on an ASTE file: both decoders, raw text, calibration and false alarms.
+
+python benchmarks/decoding.py MODEL ASTE_FILE FACTS_FILE
+"""
+
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from fairseq_setie import Argument, Extractor, Record, formats
+from fairseq_setie.decoding import Decoding
+from fairseq_setie.decoding.predict import choose, likely_sets
+from fairseq_setie.scoring import Rule, evaluate
+
+NO_SPACE_BEFORE = re.compile(r"[.,!?;:%)\]]+|n't|'(s|re|ve|ll|d|m)", re.IGNORECASE)
+NO_SPACE_AFTER = {"(", "[", "$", "``"}
+TYPED = {"``": "“", "''": "”", "-LRB-": "(", "-RRB-": ")"}
+
+
+def as_typed(record):
+    """The record as a person might have typed it: "wasn’t", "cold,", curly quotes, and some double spaces."""
+    text, starts, ends, previous = "", {}, {}, "("
+    for index, (start, end) in enumerate(record.tokens):
+        word = record.text[start:end]
+        if previous not in NO_SPACE_AFTER and not NO_SPACE_BEFORE.fullmatch(word) and word != "''":
+            text += "  " if index % 11 == 0 else " "
+        starts[start] = len(text)
+        text += TYPED.get(word, word.replace("'", "’"))
+        ends[end], previous = len(text), word
+
+    def moved(argument):
+        return Argument.at(text, argument.role, [(starts[start], ends[end]) for start, end in argument.spans])
+
+    return Record(
+        record.id, text, tuple(replace(item, arguments=tuple(map(moved, item.arguments))) for item in record.objects)
+    )
+
+
+def main():
+    extractor, gold = Extractor.load(sys.argv[1]), list(formats.read(Path(sys.argv[2]), "aste"))
+    blueprint, rule = extractor.blueprint, Rule.for_gold(gold)
+    found = likely_sets(extractor.model, blueprint, gold, extractor.decoding)
+    for name, decoding in {"best sequence": Decoding(best_sequence=True), "set decoding": Decoding()}.items():
+        predicted = [
+            replace(
+                record,
+                objects=tuple(item for sets in windows for item in choose(sets, blueprint.calibration, decoding)),
+            )
+            for record, windows in zip(gold, found, strict=True)
+        ]
+        result = evaluate(gold, predicted, rule)[0].to_dict()
+        print(f"{name}: F1 {result['f1']:.2f}, calibration error {result['calibration_error']:.1f}")
+    typed = [as_typed(record) for record in gold]
+    print(f"as typed: F1 {evaluate(typed, extractor.extract(typed), rule)[0].counts.f1:.2f}")
+    facts = extractor.extract(formats.read(Path(sys.argv[3]), "text"))
+    print(f"facts with a triplet: {sum(bool(record.objects) for record in facts)} of {len(facts)}")
+    print(blueprint.calibration)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""Passes gold through each target that suits it and back, and prints the F1 of what returns.
+
+    python benchmarks/round_trips.py DATA_ROOT
+
+DATA_ROOT holds the data sets as `scripts/get_data.sh` leaves them.
+"""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+from fairseq_setie import formats
+from fairseq_setie.blueprint import Blueprint
+from fairseq_setie.examples import examples_of
+from fairseq_setie.modeling import pretrained
+from fairseq_setie.sampling import Sampling
+from fairseq_setie.schema import Schema
+from fairseq_setie.scoring import Counts, Rule, count, headline
+
+BACKBONES = {
+    "pointer": "facebook/bart-base",
+    "rebel": "facebook/bart-base",
+    "text2event": "google-t5/t5-small",
+    "sel": "google-t5/t5-small",
+}
+RELATIONS, EVENTS, ENTITIES = ("pointer", "rebel", "sel"), ("pointer", "text2event", "sel"), ("pointer", "sel")
+SETS = [
+    ("aste-v2/*/*.txt", "aste", "relation", RELATIONS),
+    ("aste-v1/*/*.txt", "aste-v1", "relation", RELATIONS),
+    ("aste-bartabsa/*/*/*.json", "bartabsa", "relation", RELATIONS),
+    ("conll04/conll04_[dt][er]*.json", "spert", "relation", RELATIONS),
+    ("scierc/spert/scierc_[dt][er]*.json", "spert", "relation", RELATIONS),
+    ("scierc/dygie/*.json", "dygie", "relation", RELATIONS),
+    ("ade/*_test.json", "spert", "relation", RELATIONS),
+    ("webnlg/*.json", "casrel", "relation", RELATIONS),
+    ("redocred/dev*.json", "docred", "relation", RELATIONS),
+    ("phee/eeqa/*.json", "dygie", "event", EVENTS),
+    ("phee/uie/*.json", "uie", "event", EVENTS),
+    ("genia/*.jsonlines", "genia", "entity", ENTITIES),
+    ("multiconer2/en-*.conll", "conll", "entity", ENTITIES),
+    ("multiconer2/[zh][hi]-*.conll", "conll", "entity", ("pointer",)),  # T5 has no vocabulary for these scripts
+    ("chia", "brat", "entity", ("pointer",)),  # only the pointer has discontinuous spans
+]
+
+
+def round_trip(records, kind, target, backbone):
+    """F1 by the default rule, and by strings. The reference ordering goes through the grammar's parser."""
+    schema = Schema()
+    for record in records:
+        schema.learn(record.objects)
+    blueprint = Blueprint(target, schema.only([kind]), backbone[1], backbone[0])
+    measure, rules = headline(records, [kind]), (Rule.for_gold(records), Rule.for_gold(records, match="strings"))
+    totals = [Counts(), Counts()]
+    for record in records:
+        found = []
+        for example in examples_of(record, blueprint, "", Counter()):
+            (ids,) = blueprint.target.sequences(example.units, Sampling(count=1).orderings(example.units, ""))
+            found += blueprint.target.parse(ids, example.source)
+        totals = [
+            total + count(record.objects, found, measure, rule, record.text)
+            for total, rule in zip(totals, rules, strict=True)
+        ]
+    return [total.f1 for total in totals]
+
+
+def main():
+    backbones = {target: pretrained.describe(name) for target, name in BACKBONES.items()}
+    print(f"| Data | {' | '.join(f'`{target}`' for target in BACKBONES)} |\n|---|--:|--:|--:|--:|")
+    for pattern, format, kind, targets in SETS:
+        records = [record for path in sorted(Path(sys.argv[1]).glob(pattern)) for record in formats.read(path, format)]
+        if records:
+            scores = {target: round_trip(records, kind, target, backbones[target]) for target in targets}
+            cells = ("{:.2f} / {:.2f}".format(*scores[target]) if target in scores else "" for target in BACKBONES)
+            print(f"| {pattern.split('/*')[0]} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

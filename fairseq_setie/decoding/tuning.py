@@ -1,0 +1,60 @@
+"""Choosing a calibration on validation data, from sums that add up over batches and processes."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..calibration import Calibration
+from ..records import EVENT, TRIGGER, Object, Record
+from ..scoring import Counts, Rule, count
+from .marginals import Sets, above, marginals
+
+TEMPERATURES = (1.0, 2.0, 3.0, 4.0, 5.0)
+CUTOFFS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
+_DEFAULT = TEMPERATURES.index(Calibration.temperature), CUTOFFS.index(Calibration.cutoff)
+_PRIOR = torch.tensor([(1, marginal, marginal, marginal**2, marginal**2) for marginal in (0.0, 0.5, 1.0)]).sum(0)
+"""Three imagined objects whose marginals were just right. They steady a line through few real ones."""
+
+
+def tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
+    """[temperatures, cutoffs, 8] Hits, gold and predicted; then n, Σx, Σy, Σx² and Σxy over the kept objects.
+
+    Here x is an object's marginal, and y whether it is right.
+    """
+
+    @cache
+    def counts(objects: tuple[Object, ...], measure: str) -> Counts:
+        return count(gold.objects, objects, measure, rule, gold.text)
+
+    cells = []
+    for temperature in TEMPERATURES:
+        mass = {claim: x for sets in windows for claim, x in marginals(sets, temperature).items() if x > CUTOFFS[0]}
+        points = [
+            (x, counts((item,), TRIGGER if item.kind == EVENT else item.kind).hits)
+            for (item, argument), x in mass.items()
+            if argument is None
+        ]
+        for cutoff in CUTOFFS:
+            found = counts(tuple(above(mass, cutoff)), measure)
+            terms = [(1, x, y, x * x, x * y) for x, y in points if x > cutoff]
+            cells.append([found.hits, found.gold, found.predicted, *map(sum, zip((0,) * 5, *terms, strict=True))])
+    return torch.tensor(cells, dtype=torch.float64).unflatten(0, (len(TEMPERATURES), len(CUTOFFS)))
+
+
+def tune(sums: Tensor, keep_default: bool = False) -> tuple[Calibration, Counts]:
+    """The calibration that the summed tallies favour, and its counts.
+
+    A setting is judged together with its neighbours, since on a small split the single best one is mostly luck.
+    """
+    sums = sums.cpu()
+    f1 = 2 * sums[..., 0] / (sums[..., 1] + sums[..., 2]).clamp(min=1)
+    smooth = F.avg_pool2d(f1[None], 3, stride=1, padding=1, count_include_pad=False)[0] + f1 / 4
+    is_better = not keep_default and smooth.max() > smooth[_DEFAULT] + 1e-9
+    row, column = divmod(int(smooth.argmax()), len(CUTOFFS)) if is_better else _DEFAULT
+    n, x, y, xx, xy = (sums[row, column, 3:] + _PRIOR).tolist()
+    slope = max(0.1, (n * xy - x * y) / (n * xx - x * x))
+    calibration = Calibration(TEMPERATURES[row], CUTOFFS[column], slope, (y - slope * x) / n)
+    return calibration, Counts(*map(int, sums[row, column, :3]))

@@ -1,0 +1,65 @@
+"""What would otherwise fail late, or go wrong in silence."""
+
+import importlib.util
+import logging
+import shutil
+import zipfile
+from pathlib import Path
+
+from omegaconf import DictConfig
+from torch import nn
+
+from .. import storage
+from ..blueprint import Blueprint
+from ..errors import SetieError
+from ..schema import Schema
+
+logger = logging.getLogger(__name__)
+
+
+def flags(cfg: DictConfig) -> None:
+    for flag in ("fp16", "bf16", "amp"):
+        if cfg.common[flag]:
+            raise SetieError(f"fairseq's --{flag} does not work with this task; use --precision bf16")
+    if cfg.common.tensorboard_logdir and not importlib.util.find_spec("tensorboard"):
+        raise SetieError("--tensorboard-logdir needs TensorBoard: pip install tensorboard")
+
+
+def earlier_checkpoint(cfg: DictConfig, blueprint: Blueprint) -> None:
+    """fairseq resumes from any checkpoint of the right shapes, even if its ids stood for other labels."""
+    last, best = (Path(cfg.save_dir) / f"checkpoint_{name}.pt" for name in ("last", "best"))
+    if best.is_file() and last.is_file() and not zipfile.is_zipfile(last):
+        shutil.copyfile(best, last)  # fairseq was stopped while it made this very copy
+    resumed = last if cfg.restore_file == last.name else Path(cfg.restore_file)
+    if path := resumed if resumed.is_file() else cfg.finetune_from_model:
+        earlier = storage.load(Path(path)).blueprint
+        if len({(each.target_format, *each.target.symbols, each.architecture) for each in (earlier, blueprint)}) > 1:
+            raise SetieError(
+                f"{path} was trained with another schema, target or backbone than this data has; "
+                "choose another --save-dir, with --start-from to begin from its weights"
+            )
+
+
+def disk_space(cfg: DictConfig, model: nn.Module) -> None:
+    """The best and the last checkpoint, and a third while it is written. Each holds AdamW's two moments."""
+    folder = Path(cfg.save_dir)
+    if cfg.no_save or not folder.is_dir():
+        return
+    size = sum(each.nbytes * (3 if each.requires_grad else 1) for each in model.parameters())
+    needed, free = size * max(1, 3 - len(list(folder.glob("*.pt")))), shutil.disk_usage(folder).free
+    if free < needed:
+        raise SetieError(
+            f"checkpoints need {needed / 1e9:.1f} GB, and the disk of {folder} has {free / 1e9:.1f} GB free; "
+            "make room, or save to another disk"
+        )
+
+
+def same_labels(model: Schema, data: Schema, folder: str) -> None:
+    known, needed = ({label for kind in each.kinds for label in each.labels(kind)} for each in (model, data))
+    if not known & needed:
+        raise SetieError(
+            f"the checkpoint knows the labels {', '.join(sorted(known))}, and {folder} has none of them; "
+            "give the data folder that it was trained on"
+        )
+    if needed - known:
+        logger.warning("the checkpoint cannot find these labels of %s: %s", folder, ", ".join(sorted(needed - known)))

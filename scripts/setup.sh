@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Builds .venv with the tested versions. Needs Python 3.11 or 3.12 (set PYTHON to choose one) and a C++ compiler.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+stamp=$({ pwd; cat setup.py constraints.txt scripts/setup.sh; } | cksum)
+[[ -f .venv/stamp && $(<.venv/stamp) == "$stamp" ]] && exit 0
+
+if [[ ! -x .venv/bin/python ]]; then
+  for python in ${PYTHON:-python3 python3.12 python3.11} ""; do
+    [[ $python ]] || { echo "this needs Python 3.11 or 3.12; set PYTHON to one" >&2; exit 1; }
+    "$python" -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 11), (3, 12)])' 2>/dev/null && break
+  done
+  "$python" -m venv .venv
+fi
+
+echo "installing into .venv, which takes a few minutes the first time" >&2
+install() { .venv/bin/python -m pip install --quiet --constraint constraints.txt "$@" >&2; }
+install --upgrade pip setuptools wheel
+# fairseq compiles against torch. Built in isolation, it would download a second one.
+install torch numpy cython
+install --no-build-isolation --editable '.[dev]'
+# fairseq looks for a --user-dir beside itself, where an editable install puts nothing.
+ln -sfn "$PWD/fairseq_setie" "$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/fairseq_setie"
+echo "$stamp" >.venv/stamp

@@ -1,0 +1,46 @@
+import math
+from dataclasses import replace
+
+import pytest
+from tiny import annotated
+
+from fairseq_setie.calibration import Calibration
+from fairseq_setie.decoding import Decoding
+from fairseq_setie.decoding.predict import choose
+from fairseq_setie.decoding.tuning import tally, tune
+from fairseq_setie.scoring import Counts, Rule
+
+RECORD = annotated("a b", ("entity", "e", ("mention", "a")), ("entity", "e", ("mention", "b")))
+A, B = RECORD.objects
+SETS = [([A], 0.0), ([A, B], -math.log(4))]  # B's marginal is 0.2 at temperature 1, and 0.39 at 3
+
+
+def tallied(*gold):
+    return tally(replace(RECORD, objects=gold), [SETS], "entity", Rule())
+
+
+@pytest.mark.parametrize("gold", [(A,), (A, B)])
+def test_the_tuned_rule_finds_the_gold_and_reports_its_own_counts(gold):
+    calibration, counts = tune(tallied(*gold))
+    assert [replace(item, score=None) for item in choose(SETS, calibration, Decoding())] == list(gold)
+    assert counts == Counts(len(gold), len(gold), len(gold))
+
+
+def test_the_default_stays_when_asked_or_when_nothing_is_better():
+    for calibration, _ in (tune(tallied(A, B), keep_default=True), tune(tallied())):
+        assert (calibration.temperature, calibration.cutoff) == (Calibration.temperature, Calibration.cutoff)
+
+
+def test_a_score_is_the_share_of_such_objects_that_were_right():
+    calibration, _ = tune(700 * tallied(A) + 300 * tallied())
+    assert [item.score for item in choose(SETS, calibration, Decoding())] == [pytest.approx(0.7, abs=0.01)]
+
+
+def test_a_threshold_applies_to_the_scores_that_users_see():
+    calibration = Calibration(temperature=1, cutoff=0.5, slope=0.5, intercept=0.2)
+
+    def scores(**settings):
+        return [item.score for item in choose(SETS, calibration, Decoding(**settings))]
+
+    assert scores() == scores(threshold=0.31) == scores(best_sequence=True) == [0.7]
+    assert scores(threshold=0.29) == [0.7, 0.3]

@@ -1,0 +1,74 @@
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, islice
+
+import pytest
+from tiny import blueprint_for, reviews, untrained
+
+from fairseq_setie import Extractor, SetieError, storage
+from fairseq_setie.decoding import Decoding
+
+
+@pytest.fixture(scope="module")
+def folder(bart, tmp_path_factory):
+    blueprint, folder = blueprint_for(reviews(), bart, by_sentence=True), tmp_path_factory.mktemp("model") / "model"
+    model = untrained(blueprint, bart)
+    model.head.symbols.data[0] = 0  # so that it does not end at once
+    storage.Stored(blueprint, model.state_dict(), None).save(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def extractor(folder):
+    loaded = Extractor.load(folder)
+    return Extractor(loaded.model, loaded.blueprint, Decoding(threshold=0, margin=30))
+
+
+def places(record, shift=0):
+    return [
+        [(start - shift, end - shift) for each in item.arguments for start, end in each.spans]
+        for item in record.objects
+    ]
+
+
+def test_a_document_gives_what_its_sentences_give_each_in_its_place(extractor):
+    sentence = "The café 😀 soup was cold."
+    (alone,), (with_newline,) = extractor.extract(sentence), extractor.extract(sentence + "\n")
+    (document,) = extractor.extract(f"{sentence}  {sentence}\n")
+    assert places(alone)
+    assert places(with_newline) == places(alone)
+    assert places(document) == places(alone) + places(alone, shift=-len(sentence) - 2)
+
+
+def test_threads_get_what_one_caller_gets(extractor):
+    texts = [record.text for record in reviews("valid")[:8]]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(extractor.extract, texts)) == [extractor.extract(text) for text in texts]
+
+
+def test_an_endless_stream_is_read_lazily(extractor):
+    assert [record.id for record in islice(extractor.stream("" for _ in count()), 3)] == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize(
+    ("text", "error", "message"),
+    [
+        ("x" * 1_000_001, SetieError, "input 2: .*1,000,000"),
+        ("\ud800", SetieError, "surrogate"),
+        (None, TypeError, "input 2"),
+    ],
+    ids=["too long", "surrogate", "no text"],
+)
+def test_bad_input_is_named(extractor, text, error, message):
+    with pytest.raises(error, match=message):
+        extractor.extract(["", text])
+
+
+def test_only_a_name_that_is_no_local_path_goes_to_the_hub(folder, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda name, **_: asked.append(name) or folder)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "runs").mkdir()
+    assert Extractor.load("owner/model").blueprint.schema.kinds == ["relation"]
+    with pytest.raises(SetieError, match="neither a checkpoint"):
+        Extractor.load("runs/mistyped")
+    assert asked == ["owner/model"]

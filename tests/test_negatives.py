@@ -1,0 +1,29 @@
+import pytest
+from tiny import annotated
+
+from fairseq_setie.corpus import with_negatives
+from fairseq_setie.negatives import negatives
+from fairseq_setie.spool import Spool
+
+
+def review(text):
+    return annotated(text, ("relation", "NEG", ("aspect", "soup"), ("opinion", "cold")))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The soup was cold, and we came on Monday.", {"And we came on Monday ."}),
+        ("We had the cold soup, sadly!", {"We had the soup , sadly !", "We had the sadly soup , sadly !"}),
+        ("cold soup", set()),
+    ],
+)
+def test_no_object_survives(text, expected):
+    made = list(negatives([review(text)] * 20, ["relation"], rate=1, seed=0))
+    assert {(record.text, record.objects) for record in made} == {(each, ()) for each in expected}
+
+
+@pytest.mark.parametrize(("empty", "rate", "adds"), [(0, None, True), (5, None, False), (0, 0, False), (5, 0.5, True)])
+def test_they_are_added_only_where_the_data_has_hardly_any(empty, rate, adds):
+    records = Spool([review("We had the cold soup today.")] * 50 + [annotated("We came.")] * empty)
+    assert (len(with_negatives(records, ["relation"], rate, seed=0)) > len(records)) == adds

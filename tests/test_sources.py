@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+import pytest
+from tiny import blueprint_for, reviews
+
+from fairseq_setie import Record
+from fairseq_setie.records import Tokenised
+
+
+@pytest.fixture(scope="module")
+def blueprint(bart):
+    return blueprint_for(reviews(), bart, inside_words=False)
+
+
+def windows(blueprint, record):
+    return [record.text[min(each.starts.values()) : max(each.ends.values())] for each in blueprint.sources(record)]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["It was cold.", "We left!", "Why?", "“Too late.”", "Fine"],
+        ["Dr. Lee and J. Smith paid 3.50 in the U.S. and more, e.g. tea."],
+        ["很好。", "不好"],
+    ],
+)
+def test_a_model_trained_on_sentences_reads_raw_text_by_sentence(blueprint, sentences):
+    record = Record("1", " ".join(sentences))
+    assert windows(replace(blueprint, by_sentence=True), record) == sentences
+    assert windows(blueprint, record) == [record.text]
+
+
+def test_a_line_end_ends_a_sentence_but_pre_tokenised_text_stays_whole(blueprint):
+    blueprint = replace(blueprint, by_sentence=True)
+    assert windows(blueprint, Record("1", "soup\r\ntea\n")) == ["soup", "tea"]
+    assert windows(blueprint, Tokenised(["Hot", ".", "Cold"]).record("1", ())) == ["Hot . Cold"]
+
+
+def test_text_as_typed_gets_the_ids_of_tokenised_text(blueprint):
+    typed, tokenised = Record("1", "It  wasn’t “cold”, (really).\n"), 'It was n\'t " cold " , ( really ) .'
+    (source,), (expected,) = blueprint.sources(typed), blueprint.sources(Tokenised(tokenised.split()).record("1", ()))
+    assert source.ids == expected.ids
+
+
+def test_a_word_with_no_subwords_keeps_its_place(backbones):
+    blueprint = blueprint_for(reviews(), backbones["t5"], inside_words=False)
+    record = Tokenised(["soup", "\u00a0", "tea"]).record("1", ())
+    (source,) = blueprint.sources(record)
+    assert list(zip(source.starts.values(), source.ends.values(), strict=True)) == list(record.tokens)
+
+
+def test_a_long_schema_prompt_takes_nothing_from_the_text(backbones):
+    blueprint = blueprint_for(reviews(), backbones["t5"], "sel")
+    blueprint.schema.entities |= {f"label {number}": ["mention"] for number in range(200)}
+    assert len(blueprint.target.prompt) > 512
+    assert windows(blueprint, Record("1", "The soup was cold.")) == ["The soup was cold."]
