@@ -24,23 +24,23 @@ BACKBONES = {
     "sel": "google-t5/t5-small",
 }
 RELATIONS, EVENTS, ENTITIES = ("pointer", "rebel", "sel"), ("pointer", "text2event", "sel"), ("pointer", "sel")
-SETS = [
-    ("aste-v2/*/*.txt", "aste", "relation", RELATIONS),
-    ("aste-v1/*/*.txt", "aste-v1", "relation", RELATIONS),
-    ("aste-bartabsa/*/*/*.json", "bartabsa", "relation", RELATIONS),
-    ("conll04/conll04_[dt][er]*.json", "spert", "relation", RELATIONS),
-    ("scierc/spert/scierc_[dt][er]*.json", "spert", "relation", RELATIONS),
-    ("scierc/dygie/*.json", "dygie", "relation", RELATIONS),
-    ("ade/*_test.json", "spert", "relation", RELATIONS),
-    ("webnlg/*.json", "casrel", "relation", RELATIONS),
-    ("redocred/dev*.json", "docred", "relation", RELATIONS),
-    ("phee/eeqa/*.json", "dygie", "event", EVENTS),
-    ("phee/uie/*.json", "uie", "event", EVENTS),
-    ("genia/*.jsonlines", "genia", "entity", ENTITIES),
-    ("multiconer2/en-*.conll", "conll", "entity", ENTITIES),
-    ("multiconer2/[zh][hi]-*.conll", "conll", "entity", ("pointer",)),  # T5 has no vocabulary for these scripts
-    ("chia", "brat", "entity", ("pointer",)),  # only the pointer has discontinuous spans
-]
+SETS = {
+    "ASTE-V2": ("aste-v2/*/*.txt", "aste", "relation", RELATIONS),
+    "ASTE-V1": ("aste-v1/*/*.txt", "aste-v1", "relation", RELATIONS),
+    "BARTABSA": ("aste-bartabsa/*/*/*.json", "bartabsa", "relation", RELATIONS),
+    "CoNLL04": ("conll04/conll04_[dt][er]*.json", "spert", "relation", RELATIONS),
+    "SciERC": ("scierc/spert/scierc_[dt][er]*.json", "spert", "relation", RELATIONS),
+    "SciERC, DyGIE's form": ("scierc/dygie/*.json", "dygie", "relation", RELATIONS),
+    "ADE": ("ade/*_test.json", "spert", "relation", RELATIONS),
+    "WebNLG": ("webnlg/*.json", "casrel", "relation", RELATIONS),
+    "Re-DocRED": ("redocred/dev*.json", "docred", "relation", RELATIONS),
+    "PHEE": ("phee/eeqa/*.json", "dygie", "event", EVENTS),
+    "PHEE, UIE's form": ("phee/uie/*.json", "uie", "event", EVENTS),
+    "GENIA": ("genia/*.jsonlines", "genia", "entity", ENTITIES),
+    "MultiCoNER, English": ("multiconer2/en-*.conll", "conll", "entity", ENTITIES),
+    "MultiCoNER, others": ("multiconer2/[zh][hi]-*.conll", "conll", "entity", ("pointer",)),  # T5 lacks these scripts
+    "Chia": ("chia", "brat", "entity", ("pointer",)),  # only the pointer has discontinuous spans
+}
 
 
 def round_trip(records, kind, target, backbone):
@@ -66,12 +66,12 @@ def round_trip(records, kind, target, backbone):
 def main():
     backbones = {target: pretrained.describe(name) for target, name in BACKBONES.items()}
     print(f"| Data | {' | '.join(f'`{target}`' for target in BACKBONES)} |\n|---|--:|--:|--:|--:|")
-    for pattern, format, kind, targets in SETS:
+    for name, (pattern, format, kind, targets) in SETS.items():
         records = [record for path in sorted(Path(sys.argv[1]).glob(pattern)) for record in formats.read(path, format)]
         if records:
             scores = {target: round_trip(records, kind, target, backbones[target]) for target in targets}
             cells = ("{:.2f} / {:.2f}".format(*scores[target]) if target in scores else "" for target in BACKBONES)
-            print(f"| {pattern.split('/*')[0]} | {' | '.join(cells)} |", flush=True)
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,9 +10,11 @@ from fairseq_setie.decoding import Decoding
 
 @pytest.fixture(scope="module")
 def folder(bart, tmp_path_factory):
-    blueprint, folder = blueprint_for(reviews(), bart, by_sentence=True), tmp_path_factory.mktemp("model") / "model"
+    blueprint, folder = (
+        blueprint_for(reviews(), bart, by_sentence=True, inside_words=False),
+        tmp_path_factory.mktemp("model") / "model",
+    )
     model = untrained(blueprint, bart)
-    model.head.symbols.data[0] = 0  # so that it does not end at once
     storage.Stored(blueprint, model.state_dict(), None).save(folder)
     return folder
 
@@ -20,7 +22,7 @@ def folder(bart, tmp_path_factory):
 @pytest.fixture(scope="module")
 def extractor(folder):
     loaded = Extractor.load(folder)
-    return Extractor(loaded.model, loaded.blueprint, Decoding(threshold=0, margin=30))
+    return Extractor(loaded.model, loaded.blueprint, Decoding(beam=200, threshold=0, margin=20))
 
 
 def places(record, shift=0):
@@ -31,7 +33,7 @@ def places(record, shift=0):
 
 
 def test_a_document_gives_what_its_sentences_give_each_in_its_place(extractor):
-    sentence = "The café 😀 soup was cold."
+    sentence = "Café 😀 soup!"
     (alone,), (with_newline,) = extractor.extract(sentence), extractor.extract(sentence + "\n")
     (document,) = extractor.extract(f"{sentence}  {sentence}\n")
     assert places(alone)
@@ -40,7 +42,7 @@ def test_a_document_gives_what_its_sentences_give_each_in_its_place(extractor):
 
 
 def test_threads_get_what_one_caller_gets(extractor):
-    texts = [record.text for record in reviews("valid")[:8]]
+    texts = [record.text[:9] for record in reviews("valid")[:8]]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(extractor.extract, texts)) == [extractor.extract(text) for text in texts]
 

@@ -141,7 +141,7 @@ class Prepared:
 
     def split(self, name: str) -> "Split":
         if name not in self.splits:
-            raise SetieError(f"{self.folder} has no split {name!r}, only {' and '.join(self.splits)}")
+            raise SetieError(f"{self.folder} has no split {name!r}, only {' and '.join(self.splits)}; see --gen-subset")
         return Split(self.folder / name, self.splits[name]["records"], self.splits[name]["sources"])
 
 
