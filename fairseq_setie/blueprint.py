@@ -57,10 +57,20 @@ class Blueprint:
         needed = self.subwords.size + (0 if self.points else len(self.target.symbols))
         return max(needed, self.architecture.vocabulary if self.architecture else 0)
 
+    @cached_property
+    def capacity(self) -> int:
+        """The most subwords of text that a source can hold, beside the prompt and two special tokens."""
+        if self.architecture is None or self.architecture.is_t5:
+            return MAX_WINDOW
+        room = self.architecture.positions - len(self.target.prompt) - 2
+        if room < self.architecture.positions // 4:
+            raise SetieError("the schema's prompt leaves this backbone too little room for text; use a T5")
+        return min(MAX_WINDOW, room)
+
     def sources(self, record: Record) -> Iterator[Source]:
+        limit = min(self.capacity, 2 * self.longest_source + 64)
         # Pre-tokenised text comes in the units that its makers chose, and is split only if it is too long.
-        window = 1 if self.by_sentence and record.tokens is None else min(self.window, self.longest_source)
-        limit = min(MAX_WINDOW, 2 * self.longest_source + 64)
+        window = 1 if self.by_sentence and record.tokens is None else min(self.window, self.longest_source, limit)
         return sources_of(record, self.subwords, self.target.prompt, window, limit, self.inside_words)
 
     def transformer(self, dropout: float = 0.0) -> Transformer:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from tiny import blueprint_for, reviews
 
-from fairseq_setie import Record
+from fairseq_setie import Record, SetieError
 from fairseq_setie.records import Tokenised
 
 
@@ -54,3 +54,12 @@ def test_a_long_schema_prompt_takes_nothing_from_the_text(backbones):
     blueprint.schema.entities |= {f"label {number}": ["mention"] for number in range(200)}
     assert len(blueprint.target.prompt) > 512
     assert windows(blueprint, Record("1", "The soup was cold.")) == ["The soup was cold."]
+
+
+def test_sources_fit_the_learnt_positions_beside_the_prompt(bart):
+    blueprint = blueprint_for(reviews(), bart, "sel")
+    short = replace(blueprint, architecture=replace(blueprint.architecture, positions=100))
+    assert max(len(source.ids) for source in short.sources(Record("1", "soup " * 300))) == 100
+    shorter = replace(blueprint, architecture=replace(blueprint.architecture, positions=len(blueprint.target.prompt)))
+    with pytest.raises(SetieError, match="too little room"):
+        shorter.sources(Record("1", "soup"))

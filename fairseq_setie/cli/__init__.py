@@ -7,6 +7,7 @@ import logging
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 from ..errors import SetieError
@@ -36,7 +37,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     _send_messages_to_stderr()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
-        command.run(args)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # deprecations within fairseq, which users can do nothing about
+            command.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
         _close_stdout()

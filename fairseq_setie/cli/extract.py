@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterable, Iterator, Sized
+from itertools import chain
 from pathlib import Path
 from typing import NoReturn
 
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", metavar="MODEL", help="an exported folder, a name on the Hugging Face hub, or a checkpoint")
     add("file", type=Path, nargs="?", default=STDIN, metavar="FILE", help="default: standard input")
     add_formats(parser, "text", ("jsonl", "csv"))
-    add("--beam", type=options.positive, help="hypotheses kept while decoding (default: the model's)")
+    add("--beam", type=options.positive, help="hypotheses kept while decoding (default: 8)")
     add("--threshold", type=options.share, help="keep the objects whose score is above this (default: the model's)")
     add("--best-sequence", action="store_true", default=None, help="keep the objects of the likeliest sequence instead")
     add("--unconstrained", dest="constrained", action="store_false", default=None, help="ignore the target's grammar")
@@ -40,6 +41,9 @@ def run(args: argparse.Namespace) -> None:
     settings = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
     extractor = Extractor.load(args.model, args.device, **settings)
     total = len(records) if isinstance(records, Sized) else None
+    if args.file == STDIN and sys.stdin.isatty():  # someone is typing, and waits for each answer
+        formats.stream(chain.from_iterable(map(extractor.stream, records)), args.out, args.to)
+        return
     # Results come in bursts, so only the mean rate since the start tells the time left.
     with tqdm(total=total, unit=" records", smoothing=0, disable=None) as bar:
         formats.stream(_counted(extractor.stream(records), bar), args.out, args.to)

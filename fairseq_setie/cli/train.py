@@ -8,7 +8,6 @@ import shlex
 import shutil
 import sys
 import tempfile
-import warnings
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -32,12 +31,7 @@ def run(args: argparse.Namespace) -> None:
         raise SetieError(f"setie train exports the checkpoint that it saves, so it takes no {refused.pop()}")
     work = Path(os.path.relpath(f"{args.out.resolve()}.work"))
     data, checkpoints = work / "data", work / "checkpoints"
-    flags = [
-        "--seed",
-        str(args.seed),
-        *(["--max-epoch", str(args.epochs)] if args.epochs else []),
-        *args.flags,
-    ]
+    flags = ["--seed", str(args.seed), *(["--max-epoch", str(args.epochs)] if args.epochs else []), *args.flags]
     _prepare(args, work, flags)
     _fairseq_train(data, ["--save-dir", str(checkpoints), *flags])
 
@@ -84,8 +78,7 @@ def _fairseq_train(data: Path, flags: list[str]) -> None:
     logger.info("%s", shlex.join(["fairseq-train", str(data), "--user-dir", package.name, *flags]))
     # fairseq takes a package that is imported already only by its full path.
     sys.argv = ["fairseq-train", str(data), "--user-dir", str(package), *progress.FLAGS, *flags]
-    with progress.shown(), redirect_stdout(sys.stderr), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # deprecations within fairseq, which users can do nothing about
+    with progress.shown(), redirect_stdout(sys.stderr):
         cli_main()
 
 

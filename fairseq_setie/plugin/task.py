@@ -109,21 +109,24 @@ class SetExtractionTask(FairseqTask):
             sampling = Sampling(count=1)
         return TrainingDataset(self.data.split(split), self.data.blueprint.target, sampling, self.run.common.seed)
 
-    @_without_traceback()
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
-        if cfg._name == "setie":
-            model = super().build_model(cfg)
-        else:
-            model, self.stock = StockModel(cfg, self.blueprint), options_of(cfg)
-        if not from_checkpoint:
-            checks.earlier_checkpoint(self.run.checkpoint, self.blueprint)
-            checks.disk_space(self.run.checkpoint, model)
-            sources, limits = self._sources(self.run.dataset.train_subset), self.run.dataset
-            batches = sources.batch_by_size(sources.ordered_indices(), limits.max_tokens, limits.batch_size)
-            defaults.complete_schedule(self.run, self.blueprint, len(batches))
-            if isinstance(model, SetieModel):
-                model.load_first_weights(self)
+        with _without_traceback():  # as a decorator, it would hide `from_checkpoint` from fairseq's inspection
+            if cfg._name == "setie":
+                model = super().build_model(cfg)
+            else:
+                model, self.stock = StockModel(cfg, self.blueprint), options_of(cfg)
+            if not from_checkpoint:
+                self._begin_training(model)
         return model
+
+    def _begin_training(self, model: Any) -> None:
+        checks.earlier_checkpoint(self.run.checkpoint, self.blueprint)
+        checks.disk_space(self.run.checkpoint, model)
+        sources, limits = self._sources(self.run.dataset.train_subset), self.run.dataset
+        batches = sources.batch_by_size(sources.ordered_indices(), limits.max_tokens, limits.batch_size)
+        defaults.complete_schedule(self.run, self.blueprint, len(batches))
+        if isinstance(model, SetieModel):
+            model.load_first_weights(self)
 
     @_without_traceback()
     def build_criterion(self, cfg: Any, from_checkpoint: bool = False) -> SourceCriterion:

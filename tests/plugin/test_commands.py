@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 import torch
@@ -107,6 +108,13 @@ def test_interactive_prints_the_objects_of_each_line(data, trained, gold):
     result = run("fairseq-interactive", data, *PLUGIN, "--path", checkpoint, "--buffer-size", 8, input=typed)
     lines = [line.split("\t")[2] for line in result.stdout.splitlines() if line.startswith("H-")]
     assert lines == ["{" + ", ".join(map(str, record.objects)) + "}" for record in records]
+
+
+def test_generation_needs_no_backbone(data, trained, tmp_path):
+    moved = shutil.copytree(data, tmp_path / "data")
+    manifest = moved / "setie-data.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"backbone": str(tmp_path / "gone")}))
+    assert f1(generate(moved, trained[0] / "checkpoint_best.pt")[-1]) > 50
 
 
 def test_a_checkpoint_stores_what_validation_tuned(trained):
