@@ -4,7 +4,6 @@ from setuptools import find_packages, setup
 
 setup(
     name="fairseq-setie",
-    version="0.1.0",
     description="Generative information extraction with set learning, as a fairseq plugin",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

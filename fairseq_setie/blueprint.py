@@ -20,7 +20,7 @@ from .targets import TARGETS, Pointer, Target
 TOKENIZER = "tokenizer.json"
 VERSION = 1
 """Of prepared data, checkpoints and exported models. A change to what any of them stores raises it."""
-_PLAIN_FIELDS = ("target_format", "window", "noise", "longest_source", "longest_target", "by_sentence", "inside_words")
+_PLAIN_FIELDS = ("target_format", "window", "noise", "longest_source", "longest_target", "by_sentence", "cuts")
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Blueprint:
     longest_target: int = 0
     by_sentence: bool = False
     """Whether nearly every source was one sentence."""
-    inside_words: bool = True
-    """Whether any span started or ended inside a word."""
+    cuts: list[str] | None = None
+    """The kinds of place at which a span cut a word. None allows any."""
 
     calibration: Calibration = field(default_factory=Calibration)
 
@@ -71,7 +71,7 @@ class Blueprint:
         limit = min(self.capacity, 2 * self.longest_source + 64)
         # Pre-tokenised text comes in the units that its makers chose, and is split only if it is too long.
         window = 1 if self.by_sentence and record.tokens is None else min(self.window, self.longest_source, limit)
-        return sources_of(record, self.subwords, self.target.prompt, window, limit, self.inside_words)
+        return sources_of(record, self.subwords, self.target.prompt, window, limit, self.cuts)
 
     def transformer(self, dropout: float = 0.0) -> Transformer:
         """A model of this shape, with its weights yet to be loaded."""

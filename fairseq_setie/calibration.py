@@ -11,10 +11,16 @@ class Calibration:
     """Objects with a marginal above this are kept."""
     slope: float = 1.0
     intercept: float = 0.0
-    """The line from a marginal to the share of such objects that were right."""
+    """The line from a marginal above the cutoff to the share of such objects that were right."""
 
     def score(self, marginal: float) -> float:
-        return round(min(1.0, max(0.0, self.slope * marginal + self.intercept)), 4)
+        """Below the cutoff, where the line was not fitted, it falls straight to 0."""
+        return round(min(1.0, self._line(max(marginal, self.cutoff)) * min(1.0, marginal / self.cutoff)), 4)
 
     def marginal(self, score: float) -> float:
+        if score < (knee := self._line(self.cutoff)):
+            return self.cutoff * score / knee
         return (score - self.intercept) / self.slope
+
+    def _line(self, marginal: float) -> float:
+        return max(0.01, self.slope * marginal + self.intercept)

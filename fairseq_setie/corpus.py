@@ -10,7 +10,7 @@ from . import formats
 from .errors import SetieError, located
 from .negatives import negatives
 from .records import Record
-from .schema import Schema
+from .schema import Schema, aligned
 from .spool import Spool
 
 logger = logging.getLogger(__name__)
@@ -34,9 +34,9 @@ def read_splits(
                 schema.learn(objects)
             yield record
 
-    spools = {}
+    spools, roles = {}, dict(given.relations)
     for split, path in paths.items():
-        records = formats.read(path, format)
+        records = aligned(formats.read(path, format), roles)
         spools[split] = Spool(learning(records) if split == "train" else records)
         if not spools[split]:
             raise SetieError(f"{path}: the file holds no records")

@@ -1,6 +1,5 @@
 """From a gold record to training examples: its windows, each with the units of the objects that it holds."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,13 +12,14 @@ from .sources import Source
 from .targets import in_reference_order
 from .targets.grammar import Mention
 from .targets.text import gap
-from .words import words_of
+from .words import occurrences
 
-CUT = "spans cut a word, which was split there"
-WIDENED = "spans cut a subword, and were widened"
-AMBIGUOUS = "arguments without offsets occur more than once, and were placed nearest the other arguments"
-UNKNOWN = "subwords are unknown to the tokenizer, so the model cannot tell them apart"
-LEFT_OUT = "objects are in the gold but in no target, because of "
+CUT = "spans that cut a word, which was split there"
+WIDENED = "spans that cut a subword, and were widened"
+AMBIGUOUS = "arguments without offsets that occur more than once, and were placed nearest the others"
+IMPLICIT = "implicit arguments, with neither text nor offsets"
+UNKNOWN = "subwords that the tokenizer lacks, and the model cannot tell apart"
+LEFT_OUT = "objects that count as gold but cannot be learnt or found, because of "
 
 
 @dataclass
@@ -27,6 +27,12 @@ class Example:
     source: Source
     objects: list[Object]
     units: list[Unit]
+
+    @property
+    def cuts(self) -> set[str]:
+        """The kinds of place at which its spans cut a word."""
+        edges = {edge for item in self.objects for each in item.arguments for span in each.spans for edge in span}
+        return {kind for position, kind in self.source.inner.items() if self.source.starts[position] in edges}
 
 
 def examples_of(record: Record, blueprint: Blueprint, seed: str, notes: Counter[str]) -> list[Example]:
@@ -37,8 +43,9 @@ def examples_of(record: Record, blueprint: Blueprint, seed: str, notes: Counter[
     for gold in record.objects:
         if gold.kind not in kinds:
             continue
+        notes[IMPLICIT] += sum(argument.implicit for argument in gold.arguments)
         if (item := _placed(gold, record, notes)) is None:
-            notes[LEFT_OUT + "an argument that does not occur in the text"] += 1
+            notes[LEFT_OUT + "an argument that does not occur in the text, in that spelling and case"] += 1
         elif obstacle := blueprint.target.obstacle(item):
             notes[LEFT_OUT + obstacle] += 1
         elif home := next(_homes(item, sources), None):
@@ -59,7 +66,7 @@ def _placed(item: Object, record: Record, notes: Counter[str]) -> Object | None:
     if all(argument.spans or argument.implicit for argument in item.arguments):
         return item
     places = {
-        index: [argument.spans] if argument.spans else _occurrences(argument.text or "", record)
+        index: [argument.spans] if argument.spans else [(span,) for span in occurrences(argument.text or "", record)]
         for index, argument in enumerate(item.arguments)
         if not argument.implicit
     }
@@ -76,15 +83,6 @@ def _placed(item: Object, record: Record, notes: Counter[str]) -> Object | None:
     for index, mention in zip(places, chosen, strict=True):
         arguments[index] = replace(arguments[index], spans=mention)
     return replace(item, arguments=tuple(arguments))
-
-
-def _occurrences(phrase: str, record: Record) -> list[Mention]:
-    """Where `phrase` stands as whole words, whatever the spacing; or else where it stands at all."""
-    pattern = r"\s*".join(map(re.escape, "".join(phrase.split())))
-    found = [match.span(1) for match in re.finditer(f"(?=({pattern}))", record.text) if pattern]
-    words = words_of(record)
-    starts, ends = {start for start, _ in words}, {end for _, end in words}
-    return [(span,) for span in [span for span in found if span[0] in starts and span[1] in ends] or found]
 
 
 def _homes(item: Object, sources: list[Source]) -> Iterator[tuple[int, list[Mention]]]:

@@ -1,6 +1,6 @@
 """The Python interface to a trained model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import torch
@@ -56,7 +56,7 @@ class Extractor:
         """As `extract`, but lazily, in bounded memory."""
         chunk: list[Record] = []
         characters = 0
-        for number, text in enumerate([texts] if isinstance(texts, str | Record) else texts, 1):
+        for number, text in enumerate([texts] if isinstance(texts, str | Record | Mapping | bytes) else texts, 1):
             chunk.append(_record(text, number))
             characters += len(chunk[-1].text)
             if len(chunk) == _CHUNK_RECORDS or characters >= _CHUNK_CHARACTERS:
@@ -65,7 +65,7 @@ class Extractor:
         yield from predict(self.model, self.blueprint, chunk, self.decoding)
 
 
-def _record(text: str | Record, number: int) -> Record:
+def _record(text: object, number: int) -> Record:
     if not isinstance(text, str | Record):
         raise TypeError(f"input {number} must be a str or a Record, not {text!r}")
     record = Record(str(number), text) if isinstance(text, str) else text

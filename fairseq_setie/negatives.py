@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from random import Random
 
-from .records import RELATION, Argument, Record, Tokenised
-from .words import words_of
+from .records import RELATION, Argument, Record, Span, Tokenised
+from .words import occurrences, words_of
 
 _BREAKS = {",", ";", ":", ".", "!", "?", "(", ")", "-", "--", "...", "，", "。", "；", "！", "？"}
 _SHORTEST = 4
@@ -22,8 +22,8 @@ def negatives(records: Iterable[Record], kinds: Collection[str], rate: float, se
     idle: deque[str] = deque(maxlen=1000)
     for record in records:
         objects = [item for item in record.objects if item.kind in kinds]
-        if not all(argument.spans for item in objects for argument in item.arguments):
-            continue  # without offsets there is no telling which words are safe
+        if not all(_places(argument, record) for item in objects for argument in item.arguments):
+            continue  # there is no telling which words are safe
         words = _words_outside(record, [argument for item in objects for argument in item.arguments])
         idle.extend(word for word in words[1:] if word and len(word) >= _SHORTEST)
         if random.random() >= rate or not idle:
@@ -40,9 +40,13 @@ def negatives(records: Iterable[Record], kinds: Collection[str], rate: float, se
         yield Tokenised(text).record(f"{record.id}-negative", ())
 
 
+def _places(argument: Argument, record: Record) -> list[Span]:
+    return [*argument.spans, *argument.mentions] or occurrences(argument.text or "", record)
+
+
 def _words_outside(record: Record, arguments: list[Argument]) -> list[str | None]:
     """The record's words, with None for those that touch an argument."""
-    taken = [span for argument in arguments for span in argument.spans + argument.mentions]
+    taken = [span for argument in arguments for span in _places(argument, record)]
     return [
         None if any(start < last and first < end for first, last in taken) else record.text[start:end]
         for start, end in words_of(record)

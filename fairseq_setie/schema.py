@@ -1,7 +1,7 @@
 """The schema: which labels, roles and types exist, and what they are called in words."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 
 from .errors import located
 from .files import read_json
-from .records import ENTITY, EVENT, KINDS, RELATION, Object
+from .records import ENTITY, EVENT, KINDS, RELATION, Object, Record
 
 _USUAL_NAMES = {
     "POS": "positive",
@@ -130,3 +130,15 @@ class Schema:
                 if not isinstance(roles, list) or len(roles) not in counts:
                     raise ValueError(f"the {kind} {label} needs a list with the role of each argument")
         return schema
+
+
+def aligned(records: Iterable[Record], roles: dict[str, list[str]]) -> Iterator[Record]:
+    """Turns round each relation that lists the `roles` of its label backwards. A new label adds its own."""
+
+    def turned(item: Object) -> Object:
+        listed = [argument.role for argument in item.arguments]
+        if item.kind == RELATION and roles.setdefault(item.label, listed) == listed[::-1] != listed:
+            return replace(item, arguments=item.arguments[::-1])
+        return item
+
+    return (replace(record, objects=tuple(map(turned, record.objects))) for record in records)

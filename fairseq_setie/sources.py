@@ -1,7 +1,8 @@
 """Sources: the windows of a record's text, as the encoder reads them."""
 
+import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -28,8 +29,8 @@ class Source:
     """Each position where a span may start, with its character offset."""
     ends: dict[int, int] = field(default_factory=dict)
     """Each position where a span may end (inclusive), with its character offset (exclusive)."""
-    inner: set[int] = field(default_factory=set)
-    """The starts that lie inside a word."""
+    inner: dict[int, str] = field(default_factory=dict)
+    """The starts that lie inside a word, each with the kind of its cut."""
 
     @cached_property
     def start_positions(self) -> list[int]:
@@ -54,11 +55,11 @@ class Source:
 
 
 def sources_of(
-    record: Record, subwords: Subwords, prompt: Sequence[int], window: int, limit: int, inside_words: bool
+    record: Record, subwords: Subwords, prompt: Sequence[int], window: int, limit: int, cuts: Container[str] | None
 ) -> Iterator[Source]:
     """Whole sentences, as many to a source as fit in `window` subwords. One beyond `limit` is cut.
 
-    Blank text has no source.
+    A span may split a word only by one of the kinds of `cuts`; None allows all. Blank text has no source.
     """
     text, specials = record.text, subwords.specials
     if not text.strip():
@@ -70,13 +71,20 @@ def sources_of(
         for index in chain(*sentences):
             (start, end), word, position = spans[index], words[index], len(source.ids)
             source.starts[position] = start
-            for subword, character in word.cuts if inside_words else ():
-                source.ends[position + subword - 1] = source.starts[position + subword] = start + character
-                source.inner.add(position + subword)
+            for subword, character in word.cuts:
+                kind = _kind_of_cut(text, start + character)
+                if cuts is None or kind in cuts:
+                    source.ends[position + subword - 1] = source.starts[position + subword] = start + character
+                    source.inner[position + subword] = kind
             source.ids += word.ids
             source.ends[len(source.ids) - 1] = end
         source.ids.append(specials.eos)
         yield source
+
+
+def _kind_of_cut(text: str, at: int) -> str:
+    """The Unicode classes on its two sides: "LP" in Berlin|-based, "NL" in 10|mg, "LL" in Krak|ów."""
+    return unicodedata.category(text[at - 1])[0] + unicodedata.category(text[at])[0]
 
 
 def _sentences(text: str, spans: list[Span], words: list[Word], limit: int) -> Iterator[tuple[range, int]]:

@@ -83,7 +83,7 @@ def _load_checkpoint(path: Path) -> Stored:
         with torch.serialization.safe_globals([argparse.Namespace]):
             state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except (pickle.UnpicklingError, RuntimeError):
-        raise SetieError(f"{path} is not a whole checkpoint, or would run code on loading") from None
+        raise SetieError(f"{path} is no model: it is not a whole checkpoint, or would run code on loading") from None
     task_state = state.get("task_state", {}) if isinstance(state, dict) else {}
     blueprint = blueprint_in(task_state, path)
     weights = {name.removeprefix("core."): value for name, value in state["model"].items()}

@@ -44,7 +44,9 @@ def test_a_phrase_is_matched_literally_and_as_whole_words(bart):
 
 def test_what_no_target_can_hold_is_counted(bart):
     train = unplaced("a b", "a", "b")
-    assert prepared(unplaced("a b", "a", "c"), bart)[1] == {LEFT_OUT + "an argument that does not occur in the text": 1}
+    assert prepared(unplaced("a b", "a", "c"), bart)[1] == {
+        LEFT_OUT + "an argument that does not occur in the text, in that spelling and case": 1
+    }
     unseen = replace(train, objects=(replace(train.objects[0], label="other"),))
     assert prepared(unseen, bart, train)[1] == {LEFT_OUT + "a label that training lacks": 1}
     apart = unplaced("The soup. The tea.", "soup", "tea")
@@ -66,3 +68,11 @@ def test_windows_are_bounded_and_lose_nothing(bart, text):
     covered = [text[min(source.starts.values()) : max(source.ends.values())] for source in sources]
     assert "".join("".join(covered).split()) == "".join(text.split())
     assert "." not in text or all(part.endswith(".") for part in covered)
+
+
+def test_a_cut_at_a_hyphen_allows_no_cut_between_letters(bart):
+    train = annotated("a soup-based menu", ("entity", "e", ("mention", "soup")))
+    blueprint = blueprint_for([train], bart)
+    (example,) = examples_of(train, blueprint, "", Counter())
+    (source,) = replace(blueprint, cuts=sorted(example.cuts)).sources(Record("1", "Kraków-based"))
+    assert list(source.ends.values()) == [6, 12]

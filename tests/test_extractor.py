@@ -11,7 +11,7 @@ from fairseq_setie.decoding import Decoding
 @pytest.fixture(scope="module")
 def folder(bart, tmp_path_factory):
     blueprint, folder = (
-        blueprint_for(reviews(), bart, by_sentence=True, inside_words=False),
+        blueprint_for(reviews(), bart, by_sentence=True, cuts=[]),
         tmp_path_factory.mktemp("model") / "model",
     )
     model = untrained(blueprint, bart)
@@ -63,6 +63,11 @@ def test_an_endless_stream_is_read_lazily(extractor):
 def test_bad_input_is_named(extractor, text, error, message):
     with pytest.raises(error, match=message):
         extractor.extract(["", text])
+
+
+def test_a_dict_is_not_taken_for_its_keys(extractor):
+    with pytest.raises(TypeError, match="str or a Record"):
+        extractor.extract({"text": "The soup was cold."})
 
 
 def test_only_a_name_that_is_no_local_path_goes_to_the_hub(folder, tmp_path, monkeypatch):

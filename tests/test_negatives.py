@@ -1,6 +1,7 @@
 import pytest
 from tiny import annotated
 
+from fairseq_setie import Argument, Object, Record
 from fairseq_setie.corpus import with_negatives
 from fairseq_setie.negatives import negatives
 from fairseq_setie.spool import Spool
@@ -27,3 +28,9 @@ def test_no_object_survives(text, expected):
 def test_they_are_added_only_where_the_data_has_hardly_any(empty, rate, adds):
     records = Spool([review("We had the cold soup today.")] * 50 + [annotated("We came.")] * empty)
     assert (len(with_negatives(records, ["relation"], rate, seed=0)) > len(records)) == adds
+
+
+def test_arguments_without_offsets_are_avoided_wherever_they_occur():
+    item = Object("entity", "e", (Argument("mention", text="soup"),))
+    record = Record("1", "The soup came first, we paid at nine, and the soup went back.", (item,))
+    assert {each.text for each in negatives([record] * 9, ["entity"], rate=1, seed=0)} == {"We paid at nine ."}

@@ -9,7 +9,7 @@ from fairseq_setie.records import Tokenised
 
 @pytest.fixture(scope="module")
 def blueprint(bart):
-    return blueprint_for(reviews(), bart, inside_words=False)
+    return blueprint_for(reviews(), bart, cuts=[])
 
 
 def windows(blueprint, record):
@@ -43,7 +43,7 @@ def test_text_as_typed_gets_the_ids_of_tokenised_text(blueprint):
 
 
 def test_a_word_with_no_subwords_keeps_its_place(backbones):
-    blueprint = blueprint_for(reviews(), backbones["t5"], inside_words=False)
+    blueprint = blueprint_for(reviews(), backbones["t5"], cuts=[])
     record = Tokenised(["soup", "\u00a0", "tea"]).record("1", ())
     (source,) = blueprint.sources(record)
     assert list(zip(source.starts.values(), source.ends.values(), strict=True)) == list(record.tokens)

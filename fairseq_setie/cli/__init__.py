@@ -10,6 +10,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
+from .. import __version__
 from ..errors import SetieError
 
 COMMANDS = {
@@ -27,6 +28,7 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(prog="setie", description="Extract sets of objects from text.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=f"{summary.capitalize()}.")

@@ -1,11 +1,14 @@
 """`setie convert`: rewrite a file in another format."""
 
 import argparse
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from .. import formats
-from .options import add_format
+from ..records import Record
+from . import options
+
+_BY_SUFFIX = {".jsonl": "jsonl", ".csv": "csv", ".tsv": "tsv"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,17 +18,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_formats(parser: argparse.ArgumentParser, default: str, writers: Collection[str]) -> None:
     """The options of a command that reads records and writes records."""
-    add_format(parser, default=default)
-    parser.add_argument("--column", metavar="NAME", help="the column of a csv or tsv file that holds the text")
-    parser.add_argument("--to", choices=writers, default="jsonl", help="the output's format (default: jsonl)")
+    add = parser.add_argument
+    help = f"one of {', '.join(formats.READERS)} (default: {default}, unless the name ends in {', '.join(_BY_SUFFIX)})"
+    add("--format", choices=formats.READERS, metavar="FORMAT", help=help)
+    add("--column", metavar="NAME", help="the column of a csv or tsv file that holds the text")
+    add("--to", choices=writers, help="the output's format (default: jsonl, unless --out ends in .csv)")
     folder = "; for brat, a new or empty folder" if "brat" in writers else ""
-    help = f"a file, gzipped if it ends in .gz{folder} (default: stdout)"
-    parser.add_argument("--out", type=_destination, metavar="PATH", help=help)
+    add("--out", type=_destination, metavar="PATH", help=f"a file, gzipped if it ends in .gz{folder} (default: stdout)")
+    parser.set_defaults(usual_format=default)
 
 
 def _destination(value: str) -> Path | None:
     return None if value == "-" else Path(value)
 
 
+def _named_format(path: Path | None) -> str | None:
+    return _BY_SUFFIX.get(Path(path.name.removesuffix(".gz")).suffix.lower()) if path else None
+
+
+def read_source(args: argparse.Namespace) -> Iterator[Record]:
+    options.check_not_input(args.out, args.source)
+    return formats.read(args.source, args.format or _named_format(args.source) or args.usual_format, args.column)
+
+
+def output_format(args: argparse.Namespace) -> str:
+    return args.to or ("csv" if _named_format(args.out) == "csv" else "jsonl")
+
+
 def run(args: argparse.Namespace) -> None:
-    formats.write(formats.read(args.source, args.format, args.column), args.out, args.to)
+    formats.write(read_source(args), args.out, output_format(args))

@@ -14,7 +14,7 @@ from ..files import STDIN
 from ..records import Record
 from ..spool import Spool
 from . import options
-from .convert import add_formats
+from .convert import add_formats, output_format, read_source
 
 _SETTINGS = "beam", "threshold", "best_sequence", "constrained"
 
@@ -22,7 +22,7 @@ _SETTINGS = "beam", "threshold", "best_sequence", "constrained"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="an exported folder, a name on the Hugging Face hub, or a checkpoint")
-    add("file", type=Path, nargs="?", default=STDIN, metavar="FILE", help="default: standard input")
+    add("source", type=Path, nargs="?", default=STDIN, metavar="FILE", help="default: standard input")
     add_formats(parser, "text", ("jsonl", "csv"))
     add("--beam", type=options.positive, help="hypotheses kept while decoding (default: 8)")
     add("--threshold", type=options.share, help="keep the objects whose score is above this (default: the model's)")
@@ -32,8 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    records: Iterable[Record] = formats.read(args.file, args.format, args.column)
-    if args.file != STDIN:
+    records: Iterable[Record] = read_source(args)
+    if args.source != STDIN:
         records = Spool(records)  # so that a malformed line leaves no output
 
     from ..extractor import Extractor
@@ -41,12 +41,12 @@ def run(args: argparse.Namespace) -> None:
     settings = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
     extractor = Extractor.load(args.model, args.device, **settings)
     total = len(records) if isinstance(records, Sized) else None
-    if args.file == STDIN and sys.stdin.isatty():  # someone is typing, and waits for each answer
-        formats.stream(chain.from_iterable(map(extractor.stream, records)), args.out, args.to)
+    if args.source == STDIN and sys.stdin.isatty():  # someone is typing, and waits for each answer
+        formats.stream(chain.from_iterable(map(extractor.stream, records)), args.out, output_format(args))
         return
     # Results come in bursts, so only the mean rate since the start tells the time left.
     with tqdm(total=total, unit=" records", smoothing=0, disable=None) as bar:
-        formats.stream(_counted(extractor.stream(records), bar), args.out, args.to)
+        formats.stream(_counted(extractor.stream(records), bar), args.out, output_format(args))
 
 
 def _counted(records: Iterable[Record], bar: "tqdm[NoReturn]") -> Iterator[Record]:

@@ -1,6 +1,7 @@
 """Options that several subcommands share."""
 
 import argparse
+from pathlib import Path
 
 from ..errors import SetieError
 from ..formats import READERS
@@ -45,6 +46,11 @@ def add_orderings(parser: argparse.ArgumentParser) -> None:
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace what an earlier run wrote there")
+
+
+def check_not_input(out: Path | None, *inputs: Path | None) -> None:
+    if out and out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise SetieError(f"{out} is an input of this command; choose another name for --out")
 
 
 def check_folder(args: argparse.Namespace, marker: str) -> None:

@@ -106,6 +106,8 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
 
 
 def _check(args: argparse.Namespace, backbone: str | None) -> None:
+    if args.format in ("text", "csv", "tsv"):
+        raise SetieError(f"the {args.format} format holds no annotations to learn from; see docs/formats.md")
     if beyond := [kind for kind in args.kinds or () if kind not in TARGETS[args.target].kinds]:
         raise SetieError(f"--target {args.target} cannot express the kind {beyond[0]}; pointer and sel express all")
     if args.target == "pointer" and backbone is None:

@@ -8,7 +8,7 @@ from ..errors import SetieError
 from ..files import replacing
 from ..report import page
 from ..scoring import evaluate
-from . import score
+from . import options, score
 
 logger = logging.getLogger(__name__)
 
@@ -40,9 +40,6 @@ def run(args: argparse.Namespace) -> None:
 
 def _check_out(args: argparse.Namespace) -> None:
     """Only a page is ever replaced, which also protects what is read from a folder or through stdin."""
-    if not args.out.exists():
-        return
-    if any(path and path.exists() and args.out.samefile(path) for path in (args.pred, args.gold, args.schema)):
-        raise SetieError(f"{args.out} is an input of this command; choose another name for --out")
-    if not args.out.is_file() or args.out.suffix.lower() not in (".html", ".htm"):
+    options.check_not_input(args.out, args.pred, args.gold, args.schema)
+    if args.out.exists() and (not args.out.is_file() or args.out.suffix.lower() not in (".html", ".htm")):
         raise SetieError(f"{args.out} exists, and is no HTML file; choose another name for --out")

@@ -9,8 +9,8 @@ from pathlib import Path
 from .. import formats
 from ..errors import SetieError, located
 from ..formats import conll
-from ..records import Record
-from ..schema import Schema
+from ..records import RELATION, Record
+from ..schema import Schema, aligned
 from ..scoring import Rule, check_paired, evaluate
 from ..scoring.measures import measures_of, objects_of
 from ..scoring.rule import lack_offsets
@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def read_gold(args: argparse.Namespace) -> tuple[list[Record], Rule]:
-    gold = read(args.gold, args.format, args.bio)
+    gold = list(aligned(read(args.gold, args.format, args.bio), {}))
     if not measures_of(gold, args.kinds):
         logger.warning(f"{args.gold}: there is nothing to find, so F1 is 0; check --format and --kinds")
     return gold, _rule(args, gold)
@@ -96,12 +96,19 @@ def _rule(args: argparse.Namespace, gold: Sequence[Record]) -> Rule:
 
 
 def read_predictions(path: Path, args: argparse.Namespace, gold: Sequence[Record], rule: Rule) -> list[Record]:
-    predicted = read(path, args.pred_format, args.bio)
+    roles = {item.label: [each.role for each in item.arguments] for item in objects_of(gold, [RELATION])}
+    predicted = list(aligned(read(path, args.pred_format, args.bio), roles))
     with located(str(path)):
         check_paired(gold, predicted)
-    if rule.match == "offsets" and lack_offsets(objects_of(predicted, args.kinds)):
+    if _has_scores(gold) and not _has_scores(predicted):
+        logger.warning(f"{args.gold} has scores and {path} has none; are gold and predictions swapped?")
+    elif rule.match == "offsets" and lack_offsets(objects_of(predicted, args.kinds)):
         logger.warning(f"{path}: arguments without offsets count as wrong; --match strings compares their text")
     return predicted
+
+
+def _has_scores(records: Sequence[Record]) -> bool:
+    return any(item.score is not None for item in objects_of(records))
 
 
 def read(path: Path, format: str, bio: str) -> list[Record]:

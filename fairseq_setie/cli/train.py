@@ -33,7 +33,11 @@ def run(args: argparse.Namespace) -> None:
     data, checkpoints = work / "data", work / "checkpoints"
     flags = ["--seed", str(args.seed), *(["--max-epoch", str(args.epochs)] if args.epochs else []), *args.flags]
     _prepare(args, work, flags)
-    _fairseq_train(data, ["--save-dir", str(checkpoints), *flags])
+    try:
+        _fairseq_train(data, ["--save-dir", str(checkpoints), *flags])
+    except KeyboardInterrupt:
+        logger.info("stopped; the same command resumes from %s", work)
+        raise
 
     from .. import storage
 
@@ -41,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     stored = storage.load(best if best.is_file() else checkpoints / "checkpoint_last.pt")
     with replacing(args.out) as folder:
         stored.save(folder)
-    logger.info("saved the model to %s", args.out)
+    logger.info("saved the %s epoch's model to %s", "best" if best.is_file() else "last", args.out)
     _print_scores(args.out, data)
     if not args.keep_work:
         shutil.rmtree(work)

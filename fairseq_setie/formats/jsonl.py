@@ -1,6 +1,7 @@
 """`jsonl`: records, one JSON object on each line."""
 
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from pathlib import Path
 
 from ..records import Argument, Object, Record, Span
@@ -23,6 +24,8 @@ def parse(line: str, id: str = "") -> Record:
 
 def _record(fields: Fields, id: str) -> Record:
     text = field(fields, "text", str)
+    if "objects" not in fields:
+        _refuse_misspelt(fields, "objects")
     objects = tuple(_object(item, text) for item in optional(fields, "objects", list))
     tokens = None if fields.get("tokens") is None else _tokens(fields, text)
     context = None if fields.get("context") is None else tuple(field(fields, "context", list))
@@ -42,6 +45,7 @@ def _argument(fields: Fields, text: str) -> Argument:
     said, type = (optional(fields, name, str) or None for name in ("text", "type"))
     spans, mentions = _spans(fields, "spans"), _spans(fields, "mentions")
     if not spans:
+        _refuse_misspelt(fields, "spans", "text")
         return Argument(role, text=said, type=type)
     argument = Argument.at(text, role, spans, type, mentions)
     if said not in (None, argument.text):
@@ -50,6 +54,13 @@ def _argument(fields: Fields, text: str) -> Argument:
             "they count characters from 0, with an exclusive end"
         )
     return argument
+
+
+def _refuse_misspelt(fields: Fields, *names: str) -> None:
+    """Other fields are ignored, which would make an annotated record empty, or an argument implicit."""
+    for name in names:
+        if name not in fields and (near := get_close_matches(name, [key.lower() for key in fields], 1, cutoff=0.8)):
+            raise ValueError(f"there is no field {name!r}; is {near[0]!r} meant to be it?")
 
 
 def _tokens(fields: Fields, text: str) -> tuple[Span, ...]:

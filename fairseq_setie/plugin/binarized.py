@@ -14,10 +14,8 @@ The others have an item per source:
     orderings   index tuples over the pieces, end to end
 """
 
-import logging
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -28,37 +26,15 @@ from fairseq.data.indexed_dataset import MMapIndexedDataset, MMapIndexedDatasetB
 
 from ..blueprint import Blueprint
 from ..errors import SetieError
-from ..examples import CUT, examples_of
+from ..examples import examples_of
 from ..files import DATA_MANIFEST
 from ..formats import jsonl
 from ..orderings import Ordering
 from ..records import Record
 from ..sampling import Sampling, Unit, pieces_of
-
-logger = logging.getLogger(__name__)
+from ..summary import Summary
 
 _COLUMNS = {"gold": np.uint8} | dict.fromkeys(("windows", "source", "units", "pieces", "parts", "orderings"), np.int32)
-
-
-@dataclass
-class Summary:
-    records: int = 0
-    sources: int = 0
-    single_sentences: int = 0
-    orderings: int = 0
-    longest_source: int = 0
-    longest_target: int = 0
-    objects: Counter[str] = field(default_factory=Counter)
-    notes: Counter[str] = field(default_factory=Counter)
-
-    def report(self, split: str) -> None:
-        objects = ", ".join(f"{count:,} {kind}" for kind, count in sorted(self.objects.items())) or "none"
-        logger.info(
-            f"{split}: {self.records:,} records in {self.sources:,} windows, "
-            f"with {self.orderings:,} orderings; objects: {objects}"
-        )
-        for note, count in sorted((+self.notes).items()):
-            logger.warning(f"{split}: {count:,} {note}")
 
 
 def write(
@@ -74,18 +50,9 @@ def write(
     for split, records in splits.items():
         summaries[split] = _write_split(folder / split, records, blueprint, sampling, seed)
         summaries[split].report(split)
-    train = summaries["train"]
-    if not train.longest_target:
-        raise SetieError("none of the training objects can be expressed, so there is nothing to learn")
-    final = replace(
-        blueprint,
-        longest_source=train.longest_source,
-        longest_target=train.longest_target,
-        by_sentence=train.single_sentences >= 0.9 * train.sources,
-        inside_words=train.notes[CUT] > 0,
-    )
-    reports = {split: vars(summary) | {"notes": +summary.notes} for split, summary in summaries.items()}
-    final.save(folder / DATA_MANIFEST, backbone=backbone, sampling=asdict(sampling), splits=reports)
+    sizes = {split: {"records": each.records, "sources": each.sources} for split, each in summaries.items()}
+    final = summaries["train"].recorded_in(blueprint)
+    final.save(folder / DATA_MANIFEST, backbone=backbone, sampling=asdict(sampling), splits=sizes)
 
 
 def _write_split(
@@ -97,28 +64,19 @@ def _write_split(
         for name, values in items.items():
             builders[name].add_item(torch.from_numpy(np.array(values, dtype=_COLUMNS[name])))
 
-    summary = Summary()
+    summary = Summary(blueprint.schema.kinds)
     for record in records:
         examples = examples_of(record, blueprint, f"{seed} {summary.records}", summary.notes)
-        add(
-            gold=memoryview(record.to_json().encode()),
-            windows=range(summary.sources, summary.sources + len(examples)),
-        )
-        summary.records += 1
-        summary.objects.update(item.kind for item in record.objects if item.kind in blueprint.schema.kinds)
+        windows = range(summary.sources, summary.sources + len(examples))
+        add(gold=memoryview(record.to_json().encode()), windows=windows)
+        summary.add_record(record)
         for example in examples:
-            pieces, source = pieces_of(example.units), example.source
+            pieces = pieces_of(example.units)
             ids = [id for piece in pieces for id in piece]
             orderings = sampling.orderings(example.units, f"{seed} {summary.sources}")
-            add(source=source.ids, units=ids, pieces=[len(piece) for piece in pieces])
+            add(source=example.source.ids, units=ids, pieces=[len(piece) for piece in pieces])
             add(parts=[len(unit.parts) for unit in example.units], orderings=np.ravel(orderings))
-            summary.sources += 1
-            summary.single_sentences += source.sentences == 1
-            summary.orderings += len(orderings)
-            summary.longest_source = max(
-                summary.longest_source, source.end_positions[-1] + 1 - source.start_positions[0]
-            )
-            summary.longest_target = max(summary.longest_target, len(ids))
+            summary.add_example(example, len(orderings), len(ids))
     for name, builder in builders.items():
         add(**{name: [0]})  # a last item that nothing reads, since an empty file cannot be mapped
         builder.finalize(f"{prefix}.{name}.idx")

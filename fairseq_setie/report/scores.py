@@ -44,7 +44,8 @@ def _by_set_size(result: Result) -> Mapping[str, Counts]:
 
 def _table(heading: str, rows: Iterable[tuple[str, Counts]], detailed: bool = True) -> Html:
     def row(name: str, counts: Counts) -> Html:
-        f1 = tag("td", f"{counts.f1:.2f}", class_="bar", style=f"--share:{counts.f1:.0f}%")
+        shown = f"{counts.f1:.2f}" if counts.gold or counts.predicted else "–"  # all right, and nothing to count
+        f1 = tag("td", shown, class_="bar", style=f"--share:{counts.f1:.0f}%")
         rates = [f"{counts.precision:.2f}", f"{counts.recall:.2f}"] if detailed else []
         cells = [*rates, *map(str, (counts.hits, counts.gold, counts.predicted))]
         return tag("tr", tag("th", name), f1, *(tag("td", cell) for cell in cells))

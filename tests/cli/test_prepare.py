@@ -57,6 +57,22 @@ def test_a_fault_gives_its_cause_and_leaves_nothing(prepare, tmp_path, command, 
     assert [path.name for path in tmp_path.iterdir()] == ["train.txt"]
 
 
+def test_reports_each_label_and_where_a_fault_first_occurs(prepare, tmp_path):
+    def record(label, aspect, order=1):
+        arguments = [{"role": "aspect", "text": aspect}, {"role": "opinion", "text": "cold"}][::order]
+        return json.dumps(
+            {"text": "cold soup", "objects": [{"kind": "relation", "label": label, "arguments": arguments}]}
+        )
+
+    lines = [record("NEG", "soup"), record("NEG", "soup", order=-1), record("NGE", "Soup")]
+    (valid := tmp_path / "valid.jsonl").write_text(lines[1])
+    status, _, error = prepare("\n".join(lines), "--format", "jsonl", "--valid", valid)
+    assert status == 0
+    assert "3 of the kind relation: NEG 2, NGE 1" in error
+    assert error.count("because of") == 1
+    assert "spelling and case: 1 (the first in record 3)" in error
+
+
 def test_a_given_schema_names_labels_and_limits_them(prepare, tmp_path):
     schema = {"relations": {"NEG": ["aspect", "opinion"]}, "names": {"NEG": "bad"}}
     (tmp_path / "schema.json").write_text(json.dumps(schema))

@@ -14,7 +14,7 @@ ALPHABET = [*"ab .\n\r\t'<>\0é北\u0301\u200d\u00a0😀", "</s>", "soup", "  "]
 def test_any_text_gives_one_record_with_exact_slices_whatever_the_batch(backbones, family, device):
     random = Random(0)
     texts = ["", " ", *("".join(random.choices(ALPHABET, k=random.randint(1, 12))) for _ in range(25))]
-    blueprint = blueprint_for(reviews(), backbones[family], window=8, inside_words=family == "bart")
+    blueprint = blueprint_for(reviews(), backbones[family], window=8, cuts=None if family == "bart" else [])
     model = untrained(blueprint, backbones[family]).to(device)
     model.head.symbols.data[0] = 0
     extractor = Extractor(model, blueprint, Decoding(threshold=0, margin=20))

@@ -42,5 +42,5 @@ def test_a_threshold_applies_to_the_scores_that_users_see():
     def scores(**settings):
         return [item.score for item in choose(SETS, calibration, Decoding(**settings))]
 
-    assert scores() == scores(threshold=0.31) == scores(best_sequence=True) == [0.7]
-    assert scores(threshold=0.29) == [0.7, 0.3]
+    assert scores() == scores(threshold=0.19) == scores(best_sequence=True) == [0.7]
+    assert scores(threshold=0.17) == [0.7, 0.18]  # 0.45 at the cutoff, and B's marginal is 0.4 of that

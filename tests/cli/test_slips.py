@@ -1,0 +1,51 @@
+"""A newcomer's slips, each of which could lose data or give a wrong number in silence."""
+
+import json
+
+import pytest
+
+ARGUMENTS = [{"role": "aspect", "text": "soup"}, {"role": "opinion", "text": "cold"}]
+
+
+def record(arguments=ARGUMENTS, field="objects", **more):
+    return json.dumps(
+        {"text": "cold soup", field: [{"kind": "relation", "label": "NEG", "arguments": arguments, **more}]}
+    )
+
+
+@pytest.fixture
+def gold(tmp_path):
+    (tmp_path / "gold.jsonl").write_text(record())
+    return tmp_path / "gold.jsonl"
+
+
+@pytest.mark.parametrize("command", [["convert"], ["extract", "MODEL"], ["report"]])
+def test_no_output_replaces_its_input(setie, gold, command):
+    assert "is an input of this command" in setie(*command, gold, "--out", gold)[2]
+    assert gold.read_text() == record()
+
+
+def test_a_files_name_gives_its_format(setie, tmp_path):
+    (tmp_path / "in.csv").write_text("Review\ncold soup\n")
+    assert setie("convert", tmp_path / "in.csv", "--out", tmp_path / "out.CSV")[0] == 0
+    assert (tmp_path / "out.CSV").read_text(encoding="utf-8-sig").splitlines()[1].startswith("1,cold soup,")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (record(field="object"), "is 'object' meant"),
+        (record([{"role": "aspect", "txt": "soup"}] * 2), "is 'txt' meant"),
+    ],
+)
+def test_a_misspelt_field_is_refused(setie, gold, line, message):
+    gold.write_text(line)
+    assert f"{gold}:1: there is no field" in (error := setie("convert", gold)[2])
+    assert message in error
+
+
+def test_named_roles_may_be_listed_in_either_order(setie, gold, tmp_path):
+    (tmp_path / "pred.jsonl").write_text(record(ARGUMENTS[::-1], score=0.9))
+    _, out, error = setie("score", gold, tmp_path / "pred.jsonl")
+    assert ("F1=100.00" in out, error) == (True, "")
+    assert "swapped" in setie("score", tmp_path / "pred.jsonl", gold)[2]
