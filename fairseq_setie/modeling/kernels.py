@@ -5,6 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+_HAS_ONEDNN = torch.backends.mkldnn.is_available()
+
 
 class Linear(nn.Linear):
     """Starts uninitialised, since its weights are always loaded."""
@@ -13,13 +15,15 @@ class Linear(nn.Linear):
         pass
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.is_cpu and x.dtype == torch.float32 and torch.is_inference_mode_enabled() and _HAS_ONEDNN:
-            # For fp32 torch calls MKL, which runs at half of oneDNN's speed on AMD processors.
-            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")
-        return F.linear(x, self.weight, self.bias)
-
-
-_HAS_ONEDNN = torch.backends.mkldnn.is_available()
+        """[rows, inputs] to [rows, outputs]"""
+        if not (x.is_cpu and x.dtype == torch.float32 and torch.is_inference_mode_enabled() and _HAS_ONEDNN):
+            return F.linear(x, self.weight, self.bias)
+        # For fp32 torch calls MKL, which runs at half of oneDNN's speed on AMD processors. oneDNN compiles
+        # and keeps a kernel for each shape, so the rows are rounded up to one of eight sizes an octave.
+        rows = len(x)
+        if spare := -rows % (1 << max(0, rows.bit_length() - 4)):
+            x = F.pad(x, (0, 0, 0, spare))
+        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")[:rows]
 
 
 class Dropout(nn.Dropout):
