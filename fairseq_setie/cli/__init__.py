@@ -1,7 +1,6 @@
 """The `setie` command. Each subcommand is a module with `add_arguments` and `run`, imported when called."""
 
 import argparse
-import errno
 import importlib
 import logging
 import os
@@ -12,6 +11,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import SetieError
+from ..files import needing_space
 
 COMMANDS = {
     "train": "train a model from annotated files",
@@ -39,27 +39,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     _send_messages_to_stderr()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), needing_space(f"setie {args.command}"):
             warnings.simplefilter("ignore")  # deprecations within fairseq, which users can do nothing about
             command.run(args)
-        sys.stdout.flush()
     except BrokenPipeError:
-        _close_stdout()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # spares a second error at exit
         return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except (SetieError, OSError) as error:
-        is_full = isinstance(error, OSError) and error.errno == errno.ENOSPC
-        print("the disk is full; make room, and run the command again" if is_full else error, file=sys.stderr)
-        if is_full:
-            _close_stdout()
+        print(error, file=sys.stderr)
         return 1
     return 0
-
-
-def _close_stdout() -> None:
-    """Or Python would try to write the rest at exit, and report the same fault again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _send_messages_to_stderr() -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .. import formats
 from ..errors import SetieError
+from ..files import write_stdout
 from ..sampling import Sampling
 from ..spool import Spool
 from . import options
@@ -27,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
     extractor, sampling = Extractor.load(args.model), Sampling(count=args.orderings, nested=args.nested)
     sets = peaked = even = 0
     for id, shares in spreads(extractor.model, extractor.blueprint, records, sampling):
-        print(id, *(f"{share:.3f}" for share in shares), sep="\t")
+        write_stdout([id + "".join(f"\t{share:.3f}" for share in shares) + "\n"])
         sets += 1
         peaked += max(shares) > 0.7
         even += all(abs(share - 1 / len(shares)) <= 0.02 for share in shares)

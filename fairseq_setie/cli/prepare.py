@@ -23,18 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser, out: str = "DATA") -> None:
     options.add_format(parser)
     add("--out", type=Path, required=True, metavar=out)
     options.add_overwrite(parser)
-    add(
-        "--kinds",
-        type=options.kinds,
-        help="what to learn, such as entity,relation (default: all that can be)",
-    )
+    add("--kinds", type=options.kinds, help="what to learn, such as entity,relation (default: all that can be)")
     add("--schema", type=Path, metavar="FILE", help="names and symmetric relations (default: inferred)")
     add("--target", choices=TARGETS, default="pointer", help="the target format (default: pointer)")
-    add(
-        "--backbone",
-        metavar="NAME",
-        help="a BART or T5, by hub name or folder; `none` for a stock architecture",
-    )
+    add("--backbone", metavar="NAME", help="a BART or T5, by hub name or folder; `none` for a stock architecture")
     options.add_orderings(parser)
     add("--sampling", choices=STRATEGIES, default=Sampling.strategy, help="of orderings (default: top-k)")
     add(
@@ -96,12 +88,7 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
     blueprint = Blueprint(args.target, schema, subwords, architecture, args.window, noise=args.noise)
     with replacing(folder) as scratch:
         binarized.write(
-            scratch,
-            splits,
-            blueprint,
-            Sampling(args.sampling, args.orderings, args.nested),
-            backbone,
-            args.seed,
+            scratch, splits, blueprint, Sampling(args.sampling, args.orderings, args.nested), backbone, args.seed
         )
 
 

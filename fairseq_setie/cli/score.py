@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .. import formats
 from ..errors import SetieError, located
+from ..files import write_stdout
 from ..formats import conll
 from ..records import RELATION, Record
 from ..schema import Schema, aligned
@@ -67,9 +68,10 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         measures = {result.measure: result.to_dict() for result in results}
         first = results[0].measure
-        print(json.dumps({"measure": first, **measures[first], "measures": measures}, ensure_ascii=False))
+        text = json.dumps({"measure": first, **measures[first], "measures": measures}, ensure_ascii=False)
     else:
-        print(table(results))
+        text = table(results)
+    write_stdout([text + "\n"])
 
 
 def read_gold(args: argparse.Namespace) -> tuple[list[Record], Rule]:

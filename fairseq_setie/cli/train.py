@@ -12,7 +12,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from ..errors import SetieError
-from ..files import MODEL_CONFIG, replacing
+from ..files import MODEL_CONFIG, replacing, write_stdout
 from . import options, prepare
 
 logger = logging.getLogger(__name__)
@@ -97,4 +97,4 @@ def _print_scores(model: Path, data: Path) -> None:
         if split in prepared.splits:
             dataset = EvaluationDataset(prepared.split(split), extractor.blueprint.schema, None)
             counts = dataset.counts(range(len(dataset)), extractor.extract(dataset.gold))
-            print(f"{split}: {summary(counts, dataset.measure, dataset.rule)}")
+            write_stdout([f"{split}: {summary(counts, dataset.measure, dataset.rule)}\n"])

@@ -1,12 +1,13 @@
 """Windows, search and the choice of objects, put together."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..blueprint import Blueprint
 from ..calibration import Calibration
 from ..errors import SetieError
+from ..modeling.batches import batched
 from ..modeling.interface import SetModel
 from ..records import Object, Record
 from ..sources import Source
@@ -77,7 +78,8 @@ def hypotheses(
     """The hypotheses of each source, best first."""
     target = blueprint.target
     results: dict[int, list[Hypothesis]] = {}
-    for batch in _batches(sources):
+    size_of = [len(source.ids) for source in sources].__getitem__
+    for batch in batched(sorted(range(len(sources)), key=size_of), size_of, _BATCH_SOURCES, _BATCH_TOKENS):
         requests = [
             Request(
                 source.ids,
@@ -88,15 +90,3 @@ def hypotheses(
         ]
         results |= zip(batch, search(model, requests, target.eos, decoding.beam, decoding.margin, sample), strict=True)
     return [results[index] for index in range(len(sources))]
-
-
-def _batches(sources: Sequence[Source]) -> Iterator[list[int]]:
-    """Indices of sources of similar length."""
-    batch: list[int] = []
-    for index in sorted(range(len(sources)), key=lambda index: len(sources[index].ids)):
-        if batch and (len(batch) == _BATCH_SOURCES or (len(batch) + 1) * len(sources[index].ids) > _BATCH_TOKENS):
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch

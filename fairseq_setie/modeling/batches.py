@@ -1,6 +1,6 @@
 """Batches without padding: sources end to end, and the orderings of each merged into a prefix tree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TypeVar
 
@@ -133,3 +133,19 @@ def padded(rows: Sequence[Sequence[int]], value: int) -> Tensor:
     for index, row in enumerate(rows):
         grid[index, : len(row)] = row
     return torch.from_numpy(grid)
+
+
+def batched(
+    indices: Iterable[int], size_of: Callable[[int], int], most: int | None, most_tokens: int | None
+) -> Iterator[list[int]]:
+    """Runs of `indices` within both limits, counting padding as tokens. An item too large is a batch of its own."""
+    batch: list[int] = []
+    longest = 0
+    for index in indices:
+        longest = max(longest, size := size_of(index))
+        if batch and (len(batch) == most or (len(batch) + 1) * longest > (most_tokens or np.inf)):
+            yield batch
+            batch, longest = [], size
+        batch.append(index)
+    if batch:
+        yield batch

@@ -33,11 +33,7 @@ class SourceCriterion(FairseqCriterion):
     def forward(self, model: Any, sample: dict[str, Any], reduce: bool = True) -> Output:
         losses = self.losses(model, sample)
         loss = losses.sum()
-        return (
-            loss,
-            len(losses),
-            {"loss": loss.detach(), "ntokens": sample["ntokens"], "nsentences": len(losses)},
-        )
+        return (loss, len(losses), {"loss": loss.detach(), "ntokens": sample["ntokens"], "nsentences": len(losses)})
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
@@ -52,8 +48,7 @@ class SourceCriterion(FairseqCriterion):
 @dataclass
 class SetLossConfig(FairseqDataclass):
     loss: ChoiceEnum(list(LOSSES)) = field(  # type: ignore[valid-type]
-        default="set",
-        metadata={"help": "equation 4 (set), 1 (seq2seq), 5 (setrnn) or 6 (uniform) of the paper"},
+        default="set", metadata={"help": "equation 4 (set), 1 (seq2seq), 5 (setrnn) or 6 (uniform) of the paper"}
     )
 
 

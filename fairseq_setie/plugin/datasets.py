@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from fairseq.data import FairseqDataset
 
-from ..modeling.batches import Batch
+from ..modeling.batches import Batch, batched
 from ..records import Record
 from ..sampling import Ids, Sampling
 from ..schema import Schema
@@ -40,23 +40,10 @@ class IndexDataset(FairseqDataset):
         return indices, []
 
     def batch_by_size(
-        self,
-        indices: Iterable[int],
-        max_tokens: int | None = None,
-        max_sentences: int | None = None,
-        **_: Any,
+        self, indices: Iterable[int], max_tokens: int | None = None, max_sentences: int | None = None, **_: Any
     ) -> list[list[int]]:
         """fairseq's own can drop the last batch."""
-        batches: list[list[int]] = []
-        longest = 0
-        for index in indices:
-            longest = max(longest, self.sizes[index])
-            size = len(batches[-1]) + 1 if batches else 0
-            if not size or size > (max_sentences or size) or size * longest > (max_tokens or np.inf):
-                batches.append([])
-                longest = self.sizes[index]
-            batches[-1].append(index)
-        return batches
+        return list(batched(indices, self.num_tokens, max_sentences, max_tokens))
 
 
 class TrainingDataset(IndexDataset):
