@@ -14,8 +14,9 @@ The others have an item per source:
     orderings   index tuples over the pieces, end to end
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ from fairseq.data.indexed_dataset import MMapIndexedDataset, MMapIndexedDatasetB
 
 from ..blueprint import Blueprint
 from ..errors import SetieError
-from ..examples import examples_of
+from ..examples import Example, examples_of
 from ..files import DATA_MANIFEST
 from ..formats import jsonl
 from ..orderings import Ordering
@@ -123,6 +124,16 @@ class Split:
 
     def gold(self, record: int) -> Record:
         return jsonl.parse(bytes(self._item("gold", record)).decode())
+
+    def examples(self, sources: Iterable[int], blueprint: Blueprint) -> list[Example]:
+        """Those sources with their offsets and objects, which only the gold records hold."""
+        as_prepared = replace(blueprint, by_sentence=False)  # or a window of several sentences would be split
+        examples = []
+        for source in sources:
+            record = int(self.first_windows.searchsorted(source, side="right")) - 1
+            windows = examples_of(self.gold(record), as_prepared, "", Counter())
+            examples.append(windows[source - self.first_windows[record]])
+        return examples
 
     def source(self, index: int) -> list[int]:
         return self._item("source", index)

@@ -1,6 +1,5 @@
 """`--criterion set_loss` and `--criterion seq2set`."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,6 @@ from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.logging import metrics
 from torch import Tensor
 
-from ..examples import examples_of
 from ..losses import LOSSES, seq2set_loss
 from ..modeling.batches import Batch
 from ..rewards import rollouts
@@ -77,12 +75,7 @@ class Seq2SetCriterion(SourceCriterion):
 
     def losses(self, model: Any, sample: dict[str, Any]) -> Tensor:
         blueprint, split = self.task.blueprint, self.task.dataset(sample["subset"]).split
-        examples = []
-        for source in sample["sources"]:
-            record = int(split.first_windows.searchsorted(source, side="right")) - 1
-            examples.append(
-                examples_of(split.gold(record), blueprint, "", Counter())[source - split.first_windows[record]]
-            )
+        examples = split.examples(sample["sources"], blueprint)
         was_training = model.training
         drawn, rewards, baselines = rollouts(model.eval(), blueprint, examples, self.cfg.reward_shaping)
         model.train(was_training)

@@ -1,7 +1,7 @@
 from collections import Counter
 
 import pytest
-from tiny import blueprint_for, example_of, reviews
+from tiny import annotated, blueprint_for, example_of, reviews
 
 from fairseq_setie.plugin import binarized
 from fairseq_setie.plugin.datasets import TrainingDataset
@@ -55,3 +55,15 @@ def test_only_random_orderings_change_with_the_epoch(prepared, sampling, changes
     assert epoch(1) == epoch(1)
     assert (epoch(1) != epoch(2)) == changes
     assert not dataset(prepared).can_reuse_epoch_itr_across_epochs
+
+
+def test_the_examples_of_seq2set_are_the_stored_sources(bart, tmp_path):
+    records = [*reviews("test")[:20], annotated("We came. The soup was cold.", ("entity", "e", ("mention", "soup")))]
+    binarized.write(tmp_path / "data", {"train": records}, blueprint_for(records, bart), Sampling(), bart, seed=1)
+    data = binarized.Prepared(tmp_path / "data")
+    split = data.split("train")
+    examples = split.examples(range(21), data.blueprint)
+    assert data.blueprint.by_sentence
+    assert [(each.source.ids, each.units) for each in examples] == [
+        (split.source(i), split.units(i)) for i in range(21)
+    ]
