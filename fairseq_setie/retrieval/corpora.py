@@ -1,0 +1,114 @@
+"""The documents of a corpus, streamed from the layouts in which corpora are published."""
+
+import logging
+import os
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import SetieError, located
+from ..files import Placed, read_lines, read_text
+from ..formats.reading import Fields, field, json_object, optional
+
+logger = logging.getLogger(__name__)
+
+_COLLECTIONS = ".jsonl", ".json", ".ndjson", ".tsv"
+_IDS = "wikipedia_id", "_id", "id", "docid", "doc_id", "pid"
+_LAYOUTS = "BEIR, Pyserini or KILT JSON lines, MS MARCO's TSV, or a folder of text files"
+
+
+class Document(NamedTuple):
+    id: str
+    title: str
+    text: str
+
+
+def read_corpus(path: Path) -> Iterator[Document]:
+    """The documents of a file or folder, in order. A malformed one raises `SetieError("file:line: cause")`."""
+    return _read_folder(path) if path.is_dir() else _read_collection(path)
+
+
+def _read_folder(folder: Path) -> Iterator[Document]:
+    """A text file is one document, whose id is its path in the folder. JSON lines and TSV are shards."""
+    for corpus in folder / "corpus.jsonl", folder / "corpus.jsonl.gz":
+        if corpus.is_file() and any(folder.glob("queries.jsonl*")):
+            logger.info(f"{folder} is a BEIR data set; reading only {corpus.name}")
+            yield from _read_collection(corpus)
+            return
+    for path in _files(folder, ()):
+        name = os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace").removesuffix(".gz")
+        if name.lower().endswith(_COLLECTIONS):
+            yield from _read_collection(path)
+        elif "\0" in (text := read_text(path)):
+            raise SetieError(f"{path}: this is not UTF-8 text; save the file as UTF-8, or move it out of the folder")
+        else:
+            yield Document(name, "", text)
+
+
+def _files(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            logger.info(f"{path}: left out, since it is hidden")
+        elif not path.is_dir():
+            yield path
+        elif path.resolve() in (visited := (*above, folder.resolve())):
+            logger.info(f"{path}: left out, since it links to a folder above it")
+        else:
+            yield from _files(path, visited)
+
+
+def _read_collection(path: Path) -> Iterator[Document]:
+    lines = ((place, line.rstrip("\r\n")) for place, line in read_lines(path, newline="\n") if not line.isspace())
+    if first := next(lines, None):
+        read = _read_json if first[1].lstrip().startswith(("{", "[")) else _read_tsv
+        yield from read(chain([first], lines))
+
+
+def _read_json(lines: Placed) -> Iterator[Document]:
+    for place, line in lines:
+        with located(place):
+            if line.lstrip().startswith("[") or line.strip() == "{":
+                raise ValueError("expected one whole JSON object on each line; `jq -c` rewrites a file that way")
+            document = _from_fields(json_object(line))
+        yield document
+
+
+def _from_fields(fields: Fields) -> Document:
+    id = next((fields[name] for name in _IDS if fields.get(name) is not None), None)
+    if type(id) not in (str, int) or id == "":
+        raise ValueError("a document needs a string or a whole number as its '_id' or 'id'")
+    if "wikipedia_title" in fields:
+        title = field(fields, "wikipedia_title", str)
+        return Document(str(id), title, _kilt_text(title, field(fields, "text", list)))
+    if not (name := next((name for name in ("text", "contents") if name in fields), None)):
+        raise ValueError(f"a document needs 'text' or 'contents'; a corpus is {_LAYOUTS}")
+    return Document(str(id), optional(fields, "title", str), optional(fields, name, str))
+
+
+def _kilt_text(title: str, paragraphs: list[str]) -> str:
+    """KILT repeats the title as the first paragraph, and marks headings and list items."""
+    lines = [line.strip().removeprefix("Section::::").removeprefix("BULLET::::- ") for line in paragraphs]
+    return "\n".join(lines[1:] if lines[:1] == [title] else lines)
+
+
+def _read_tsv(lines: Placed) -> Iterator[Document]:
+    """MS MARCO's passages (id, text) or documents (id, URL, title, text). Nothing is quoted."""
+    width = 0
+    for place, line in lines:
+        cells = line.split("\t")
+        if not width:
+            width = len(cells)
+            if width not in (2, 4):
+                raise SetieError(
+                    f"{place}: expected a JSON object, or 2 columns (id, text) or 4 (id, URL, title, text) "
+                    f"with tabs between them, not {width}; a corpus is {_LAYOUTS}"
+                )
+            if cells[0].strip().lower() in _IDS:
+                logger.info(f"{place}: left out, since it is a header")
+                continue
+        if len(cells) != width:
+            raise SetieError(f"{place}: expected {width} columns with tabs between them, as above, not {len(cells)}")
+        if not cells[0].strip():
+            raise SetieError(f"{place}: the first column must hold the document's id")
+        yield Document(cells[0].strip(), cells[2] if width == 4 else "", cells[-1])
