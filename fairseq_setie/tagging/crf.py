@@ -6,6 +6,7 @@ In shapes, S counts sentences and W words.
 from functools import cache
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -22,7 +23,7 @@ class CRF(nn.Module):
     """I of a label may follow only B or I of that label. All arithmetic is fp32, even under autocast.
 
     `emissions` is [S, W, tags]. `filled` is [S, W], and true for a sentence's words, which come first; there is
-    at least one. What stands in the padding is ignored.
+    at least one. What stands in the padding is ignored. A transition's score counts up to ±35.
     """
 
     def __init__(self, labels: int) -> None:
@@ -128,16 +129,14 @@ class _Posterior:
         # [W, S, labels, 2]: P(B | I at the next word), and P(I | I at the next word)
         odds = (_by_label(lattice.states) + lattice.inside).diff()
         self.shares = torch.cat([-odds, odds], 3).sigmoid_()
-        self.endings = _last(lattice.filled).T[..., None] * self.states  # [W, S, tags]: P(tag, and no I after it)
-        self.marginals = self.endings.clone()  # [W, S, tags]: P(tag)
+        self.marginals = _last(lattice.filled).T[..., None] * self.states  # [W, S, tags]
 
         states, scales, shares = self.states.unbind(), self.scales.unbind(), self.shares.unbind()
-        endings, marginals, backwards = self.endings.unbind(), self.marginals.unbind(), self.weights.T
+        marginals, backwards = self.marginals.unbind(), self.weights.T
         pairs, insides = _by_label(self.marginals).unbind(), self.marginals[..., 2::2, None].unbind()
         with torch.autocast(self.states.device.type, enabled=False):
             for word in reversed(range(len(states) - 1)):
-                endings[word].addcmul_(states[word], torch.mm(marginals[word + 1] * scales[word + 1], backwards))
-                marginals[word].copy_(endings[word])
+                marginals[word].addcmul_(states[word], torch.mm(marginals[word + 1] * scales[word + 1], backwards))
                 pairs[word].addcmul_(shares[word], insides[word + 1])
 
     def transition_counts(self, factors: Tensor) -> Tensor:
@@ -151,8 +150,10 @@ class _Posterior:
     def along(self, path: Tensor) -> tuple[Tensor, Tensor]:
         """Two of [S, W], for the tags of `path`: P(tag, and no I after it), and P(tag | I at the next word)."""
         tags = path.T[..., None]
-        preceding = F.pad(self.shares.flatten(2), (1, 0))
-        return self.endings.gather(2, tags)[..., 0].T, preceding.gather(2, tags)[..., 0].T
+        preceding = F.pad(self.shares.flatten(2), (1, 0)).gather(2, tags)
+        ending = self.marginals.gather(2, tags)
+        ending[:-1] -= preceding[:-1] * self.marginals[1:].gather(2, tags[:-1] + tags[:-1] % 2)
+        return ending[..., 0].T.clamp(0, 1), preceding[..., 0].T
 
 
 class _LogPartition(torch.autograd.Function):
@@ -172,7 +173,10 @@ class _LogPartition(torch.autograd.Function):
 
 def _best_path(scores: Tensor, transitions: Tensor, filled: Tensor) -> Tensor:
     """[S, W]. Maxima are far cheaper without their indices, so those are found on the way back, for one tag each."""
-    best = (scores - scores.amax(2, keepdim=True)).transpose(0, 1).contiguous()
+    scores = scores - scores.amax(2, keepdim=True)  # keeps the sums small, and so precise
+    if len(scores) == 1 and scores.is_cpu:
+        return _best_path_alone(scores, transitions, filled)
+    best = scores.transpose(0, 1).contiguous()
     rows, columns = best.unbind(), best[..., None].unbind()
     for row, before in zip(rows[1:], columns, strict=False):
         row.add_((before + transitions).amax(1))
@@ -181,6 +185,21 @@ def _best_path(scores: Tensor, transitions: Tensor, filled: Tensor) -> Tensor:
     for row, factor in zip(rows[-2::-1], goes_on[::-1], strict=True):
         path.append(torch.addcmul(row, into.index_select(0, path[-1]), factor).argmax(1))
     return torch.stack(path[::-1], 1) * filled
+
+
+def _best_path_alone(scores: Tensor, transitions: Tensor, filled: Tensor) -> Tensor:
+    """[1, W]. For one sentence the time goes on calls, and numpy's are cheaper."""
+    rows, into = scores.numpy()[0, filled.numpy()[0]], transitions.numpy().T.copy()
+    offsets, best, choices = np.arange(0, into.size, len(into)), rows[0], []
+    for row in rows[1:]:
+        candidates = into + best
+        choices.append(candidates.argmax(1))
+        best = row + candidates.take(offsets + choices[-1])
+    path = np.zeros(filled.shape, np.int64)
+    path[0, len(choices)] = tag = best.argmax()
+    for word in reversed(range(len(choices))):
+        path[0, word] = tag = choices[word][tag]
+    return torch.from_numpy(path)
 
 
 def _entities(tags: list[int], ending: list[float], preceding: list[float]) -> list[Entity]:
@@ -192,5 +211,5 @@ def _entities(tags: list[int], ending: list[float], preceding: list[float]) -> l
             while last + 1 < len(tags) and tags[last + 1] == tag + 1:
                 probability *= preceding[last]
                 last += 1
-            entities.append((first, last, tag // 2, min(1.0, probability * ending[last])))
+            entities.append((first, last, tag // 2, probability * ending[last]))
     return entities

@@ -61,6 +61,7 @@ def test_it_equals_brute_force(labels, lengths, scale, learnt, device):
         path = paths[log_probs.argmax()]
         assert_close(marginals[row].cpu(), expected, atol=2e-5, rtol=0)
         assert best[row].tolist() == [*path, *[0] * (max(lengths) - length)]
+        assert crf.viterbi(emissions[row, None], filled[row, None]).equal(best[row, None])
         assert entities[row] == [(*chunk, pytest.approx(spans[chunk], abs=2e-5)) for chunk in chunks(path)]
 
     found, expected = crf.log_likelihood(emissions, tags, filled), torch.stack(likelihoods).float()
