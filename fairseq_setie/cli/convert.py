@@ -2,10 +2,13 @@
 
 import argparse
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
+from random import Random
 
 from .. import formats
 from ..records import Record
+from ..typos import with_typos
 from . import options
 
 _BY_SUFFIX = {".jsonl": "jsonl", ".csv": "csv", ".tsv": "tsv"}
@@ -14,6 +17,16 @@ _BY_SUFFIX = {".jsonl": "jsonl", ".csv": "csv", ".tsv": "tsv"}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", type=Path, metavar="FILE_OR_DIR", help="the input, or - for stdin")
     add_formats(parser, "jsonl", formats.WRITERS)
+    add = parser.add_argument_group("noise, for evaluation").add_argument
+    add("--typos", type=_rate, metavar="RATE", help="misspell this share of the words, and mark those records noisy")
+    add("--seed", type=options.seed, default=1, metavar="N", help="of the typos (default: 1)")
+
+
+def _rate(value: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(value) <= 1:
+            return float(value)
+    raise argparse.ArgumentTypeError(f"expected a number from 0 to 1, such as 0.1, not {value!r}")
 
 
 def add_formats(parser: argparse.ArgumentParser, default: str, writers: Collection[str]) -> None:
@@ -46,4 +59,7 @@ def output_format(args: argparse.Namespace) -> str:
 
 
 def run(args: argparse.Namespace) -> None:
-    formats.write(read_source(args), args.out, output_format(args))
+    records = read_source(args)
+    if args.typos:
+        records = with_typos(records, args.typos, Random(args.seed))
+    formats.write(records, args.out, output_format(args))

@@ -1,0 +1,143 @@
+"""Typing mistakes, for training on noisy text and for measuring what it costs."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, chain
+from random import Random
+from typing import NamedTuple
+
+import regex
+
+from .errors import SetieError
+from .records import Argument, Record, Span
+from .words import occurrences, split_words, words_of
+
+NOISY = "corrupt"
+"""The field of `meta` that marks a noisy record, as MultiCoNER's headers do."""
+
+_SHORTEST = 3  # letters
+_REACH = 4  # characters on either side of a word that can decide where it ends
+_GRAPHEME = regex.compile(r"\X")
+_KEYBOARDS = ("qwertyuiop", "asdfghjkl", "zxcvbnm"), ("йцукенгшщзхъ", "фывапролджэ", "ячсмитьбю")
+_NEIGHBOURS = {
+    case(key): case(
+        "".join(
+            rows[row + down][column + right]
+            for down, right in ((0, -1), (0, 1), (-1, 0), (-1, 1), (1, -1), (1, 0))
+            if 0 <= row + down < len(rows) and 0 <= column + right < len(rows[row + down])
+        )
+    )
+    for rows in _KEYBOARDS
+    for row, keys in enumerate(rows)
+    for column, key in enumerate(keys)
+    for case in (str.lower, str.upper)
+}
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def misspelt(record: Record, rate: float, random: Random) -> Record:
+    """`record`, with one slip in each word of three or more letters, with probability `rate`.
+
+    Annotations and tokens move with the text. If no word changes, the result is `record` itself.
+    """
+    arguments = [argument for item in record.objects for argument in item.arguments]
+    phrases = {argument.text for argument in arguments if argument.text and not argument.spans}
+    places = {phrase: found[0] for phrase in phrases if (found := occurrences(phrase, record))}
+    edges = set(chain(*places.values(), *(span for each in arguments for span in each.spans + each.mentions)))
+    # An argument without spans stands for any occurrence of its text, so those have to stay equal.
+    edits = list(_edits(record, rate, random, edges, alike=bool(places)))
+    return _edited(record, edits, places) if edits else record
+
+
+def with_typos(records: Iterable[Record], rate: float, random: Random) -> Iterator[Record]:
+    """An evaluation set. A record that changes is marked as noisy, and loses what was retrieved for its old text."""
+    for record in records:
+        if not isinstance(record.meta, dict | None):
+            raise SetieError(
+                f"record {record.id}: noisy records are marked in 'meta', so it must be an object, "
+                f"not {record.meta!r:.40}; put that value under a key"
+            )
+        noisy = misspelt(record, rate, random)
+        yield record if noisy is record else replace(noisy, context=None, meta=(record.meta or {}) | {NOISY: True})
+
+
+def is_noisy(record: Record) -> bool:
+    return isinstance(record.meta, dict) and str(record.meta.get(NOISY)).lower() == "true"
+
+
+def _edits(record: Record, rate: float, random: Random, edges: Collection[int], alike: bool) -> Iterator[_Edit]:
+    """At most one for each word, in order. With `alike`, equal words share their fate."""
+    fates: dict[str, Sequence[_Edit]] = {}
+    for start, end in words_of(record):
+        if end - start < _SHORTEST:
+            continue
+        word = record.text[start:end]
+        if not alike or word not in fates:
+            fates[word] = _slips(word, random) if random.random() < rate else ()
+        for slip in fates[word]:
+            edit = _Edit(start + slip.start, start + slip.end, slip.text)
+            if _keeps_spans(edit, (start, end), edges) and _keeps_words(edit, (start, end), record):
+                yield edit
+                break
+
+
+def _slips(word: str, random: Random) -> list[_Edit]:
+    """A slip of each kind that `word` allows, in random order. A letter is a whole grapheme."""
+    letters = [match.span() for match in _GRAPHEME.finditer(word) if match[0][0].isalpha()]
+    if len(letters) < _SHORTEST:
+        return []
+    start, end = random.choice(letters)
+    slips = [_Edit(start, end, ""), _Edit(start, end, word[start:end] * 2)]
+    if keys := _NEIGHBOURS.get(word[start:end]):
+        slips.append(_Edit(start, end, random.choice(keys)))
+    after = dict(letters).get(end)
+    if after and word[end:after] != word[start:end]:
+        slips.append(_Edit(start, after, word[end:after] + word[start:end]))
+    random.shuffle(slips)
+    return slips
+
+
+def _keeps_spans(edit: _Edit, word: Span, edges: Collection[int]) -> bool:
+    """Whether no span starts or ends within the edit, and none loses all that it has of the word."""
+    if any(offset in edges for offset in range(edit.start + 1, edit.end)):
+        return False
+    return bool(edit.text) or not all(offset in edges or offset in word for offset in (edit.start, edit.end))
+
+
+def _keeps_words(edit: _Edit, word: Span, record: Record) -> bool:
+    """Whether the text splits into as many words as before, which `x-ray` without its x does not."""
+    if record.tokens is not None:
+        return True
+    before, after = record.text[max(0, word[0] - _REACH) : edit.start], record.text[edit.end : word[1] + _REACH]
+    old, new = (split_words(before + middle + after) for middle in (record.text[edit.start : edit.end], edit.text))
+    return len(old) == len(new)
+
+
+def _edited(record: Record, edits: Sequence[_Edit], places: dict[str, Span]) -> Record:
+    """`places` says where the texts of the arguments without spans stand."""
+    ends = [edit.end for edit in edits]
+    shifts = [0, *accumulate(len(edit.text) - (edit.end - edit.start) for edit in edits)]
+    pieces = (record.text[start : edit.start] + edit.text for start, edit in zip([0, *ends], edits, strict=False))
+    text = "".join(pieces) + record.text[ends[-1] :]
+
+    def moved(spans: Iterable[Span]) -> tuple[Span, ...]:
+        return tuple((a + shifts[bisect_right(ends, a)], b + shifts[bisect_right(ends, b)]) for a, b in spans)
+
+    def reworded(old: Argument) -> Argument:
+        if old.spans:
+            return Argument.at(text, old.role, moved(old.spans), old.type, moved(old.mentions))
+        return replace(old, text=phrases.get(old.text, old.text), mentions=moved(old.mentions))
+
+    phrases: dict[str | None, str] = {
+        phrase: text[slice(*new)]
+        for (phrase, old), new in zip(places.items(), moved(places.values()), strict=True)
+        if text[slice(*new)] != record.text[slice(*old)]
+    }
+    objects = tuple(replace(item, arguments=tuple(map(reworded, item.arguments))) for item in record.objects)
+    return replace(record, text=text, objects=objects, tokens=record.tokens and moved(record.tokens))
