@@ -19,6 +19,8 @@ COMMANDS = {
     "score": "score predictions against gold",
     "report": "write an HTML page of predictions, and of their errors",
     "convert": "rewrite a file in another format",
+    "index": "index a corpus for retrieval",
+    "retrieve": "add context from an index to each record",
     "prepare": "binarize annotated files for fairseq-train",
     "export": "turn a checkpoint into a self-contained model folder",
     "orderings": "show how a model spreads probability over the orderings of gold sets",

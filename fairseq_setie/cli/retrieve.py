@@ -1,0 +1,57 @@
+"""`setie retrieve`: fill the context of each record from an index."""
+
+import argparse
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from .. import formats
+from ..files import STDIN
+from ..records import Record
+from ..retrieval import Retrieval, Retriever
+from ..retrieval.settings import PRESELECTIONS
+from ..spool import Spool
+from . import options
+from .convert import add_formats, read_source
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("index", metavar="INDEX", help="a folder that `setie index` wrote, or the URL of an OpenSearch index")
+    add("source", type=Path, nargs="?", default=STDIN, metavar="FILE", help="default: standard input")
+    add_formats(parser, "jsonl", ("jsonl",))
+    add("--device", choices=("cpu", "cuda"), help="for the re-ranker (default: cuda, if there is one)")
+    add_settings(parser)
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    """An option for each field of `Retrieval`. Those that are not given are None."""
+    add, usual = parser.add_argument_group("retrieval").add_argument, Retrieval()
+    for flag, meaning, default in (
+        ("--documents", "found by BM25 for each record", usual.documents),
+        ("--passages", "kept as its context", usual.passages),
+        ("--candidates", "passages that are re-ranked", usual.candidates),
+        ("--passage-words", "the length of a passage", usual.passage_words),
+    ):
+        add(flag, type=options.positive, metavar="N", help=f"{meaning} (default: {default})")
+    add("--preselect", choices=PRESELECTIONS, help=f"how the candidates are chosen (default: {usual.preselect})")
+    add("--sample-seed", type=options.seed, metavar="N", help=f"for --preselect sample (default: {usual.sample_seed})")
+    add("--reranker", metavar="NAME|none", help=f"a cross-encoder or a monoT5 (default: {usual.reranker})")
+    add("--titles", action=argparse.BooleanOptionalAction, help="put first the documents whose title is in the text")
+    add("--spelling", action=argparse.BooleanOptionalAction, help="match terms and titles in spite of a typo")
+
+
+def settings(args: argparse.Namespace, base: Retrieval) -> Retrieval:
+    """`base`, with the options that were given."""
+    given = {field.name: value for field in fields(base) if (value := getattr(args, field.name)) is not None}
+    if given.get("reranker", "").lower() == "none":
+        given["reranker"] = None
+    return replace(base, **given)
+
+
+def run(args: argparse.Namespace) -> None:
+    records: Iterable[Record] = Spool(read_source(args))
+    retriever = Retriever(args.index, settings(args, Retrieval()), args.device)
+    formats.stream(tqdm(retriever.retrieve(records), disable=None), args.out)

@@ -1,0 +1,155 @@
+"""An index in a folder, by tantivy."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+import tantivy
+from tantivy import Occur, Query
+
+from ..errors import SetieError
+from ..files import read_json, replacing, write_json
+from .corpora import Document
+from .index import FORMAT_VERSION, NAMESAKES, Hit
+from .terms import may_be_misspelt, near_words, query_terms, terms, title_key
+
+MANIFEST = "setie-index.json"
+WRITER_MEMORY = 512_000_000
+NEAR_TERMS = 3
+"""How many terms stand for a misspelt one."""
+
+
+class LocalIndex:
+    def __init__(self, folder: Path) -> None:
+        if not (folder / MANIFEST).is_file():
+            raise SetieError(f"{folder} is no index; build one with `setie index CORPUS --out {folder}`")
+        manifest = read_json(folder / MANIFEST)
+        if not isinstance(manifest, dict) or manifest.get("version") != FORMAT_VERSION:
+            raise SetieError(f"{folder}: this release reads only indexes of format {FORMAT_VERSION}; build it again")
+        self.identity = str(manifest.get("digest"))
+        with _reporting(folder, "the index is damaged or out of reach; build it again"):
+            index = tantivy.Index.open(str(folder))
+            index.config_reader("manual")
+            self._schema, self._searcher = index.schema, index.searcher()
+        self._corrections = lru_cache(50_000)(self._find_corrections)
+
+    def __len__(self) -> int:
+        return self._searcher.num_docs
+
+    def search(self, texts: Sequence[str], count: int, spelling: bool) -> list[list[Hit]]:
+        return [self._best(self._query(text, spelling), count) for text in texts]
+
+    def titled(self, keys: Sequence[str], spelling: bool) -> list[list[Document]]:
+        return [self._titled(key, spelling) for key in keys]
+
+    def frequencies(self, terms: Sequence[str]) -> list[int]:
+        return [self._searcher.doc_freq("terms", stem) for stem in _stems(terms)]
+
+    def _query(self, text: str, spelling: bool) -> Query:
+        """Only a plain union of terms lets tantivy skip the blocks that cannot reach the top."""
+        found = query_terms(text)
+        clauses = [self._term(stem) for stem in dict.fromkeys(_stems(found))]
+        if spelling:
+            for term, frequency in zip(found, self.frequencies(found), strict=True):
+                if not frequency and may_be_misspelt(term):
+                    clauses += [Query.boost_query(self._term(stem), weight) for stem, weight in self._corrections(term)]
+        return Query.boolean_query([(Occur.Should, clause) for clause in clauses])
+
+    def _term(self, stem: str) -> Query:
+        return Query.term_query(self._schema, "terms", stem, "freq")
+
+    def _find_corrections(self, term: str) -> list[tuple[str, float]]:
+        """The commonest stems an edit away, weighted by frequency. A fuzzy query would give every hit one score."""
+        counts = ((self._searcher.doc_freq("terms", stem), stem) for stem in set(_stems(near_words(term))))
+        best = sorted((pair for pair in counts if pair[0]), reverse=True)[:NEAR_TERMS]
+        return [(stem, count / sum(count for count, _ in best)) for count, stem in best]
+
+    def _best(self, query: Query, count: int) -> list[Hit]:
+        """Tantivy breaks ties by the layout of its segments, which varies, so all that tie for last are fetched."""
+        count = min(count, len(self))
+        limit = count + 2
+        while True:
+            found = self._searcher.search(query, limit, count=False).hits
+            scores = [round(score, 4) for score, _ in found]
+            if len(found) < limit or scores[-1] < scores[count - 1]:
+                break
+            limit *= 8
+        positions = self._searcher.fast_field_values("position", [address for _, address in found])
+        order = sorted(range(len(found)), key=lambda hit: (-scores[hit], positions[hit]))
+        return [Hit(self._document(found[hit][1]), scores[hit]) for hit in order[:count]]
+
+    def _titled(self, key: str, spelling: bool) -> list[Document]:
+        if spelling:
+            query = Query.fuzzy_term_query(self._schema, "key", key)
+        elif self._searcher.doc_freq("key", key):
+            query = Query.term_query(self._schema, "key", key, "basic")
+        else:
+            return []
+        found = self._searcher.search(query, NAMESAKES, False, "position", order=tantivy.Order.Asc)
+        return [self._document(address) for _, address in found.hits]
+
+    def _document(self, address: tantivy.DocAddress) -> Document:
+        return Document(*json.loads(self._searcher.doc(address)["document"][0]))
+
+
+def build(documents: Iterable[Document], folder: Path, overwrite: bool) -> int:
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        if not (folder / MANIFEST).is_file():
+            raise SetieError(f"{folder} exists, and is no index; choose another name")
+        if not overwrite:
+            raise SetieError(f"{folder} exists; choose another name, or pass --overwrite")
+    with replacing(folder) as scratch, _reporting(folder, "is there room on the disk?"):
+        scratch.mkdir()
+        return _write(documents, scratch)
+
+
+def _write(documents: Iterable[Document], folder: Path) -> int:
+    schema = tantivy.SchemaBuilder()
+    schema.add_text_field("terms", tokenizer_name="stems", index_option="freq")
+    schema.add_text_field("key", tokenizer_name="raw", index_option="basic")
+    schema.add_integer_field("position", fast=True)
+    schema.add_bytes_field("document", stored=True)
+    index = tantivy.Index(schema.build(), str(folder))
+    index.config_reader("manual")
+    index.register_tokenizer("stems", _analyzer())
+    writer = index.writer(WRITER_MEMORY, num_threads=1)  # one keeps up with the reader, and makes the fewest segments
+    count, digest = 0, hashlib.sha256()
+    try:
+        for document in documents:
+            stored, entry = json.dumps(document, ensure_ascii=False).encode(), tantivy.Document()
+            entry.add_text("terms", " ".join(terms(document.title) + terms(document.text)))
+            if key := title_key(document.title):
+                entry.add_text("key", key)
+            entry.add_integer("position", count)
+            entry.add_bytes("document", stored)
+            writer.add_document(entry)
+            digest.update(stored)
+            count += 1
+        if not count:
+            raise SetieError("the corpus holds no documents; is it the right file or folder?")
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()
+    write_json(folder / MANIFEST, {"version": FORMAT_VERSION, "documents": count, "digest": digest.hexdigest()})
+    return count
+
+
+def _analyzer() -> tantivy.TextAnalyzer:
+    return tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace()).filter(tantivy.Filter.stemmer("english")).build()
+
+
+def _stems(terms: Iterable[str]) -> list[str]:
+    """An analyzer serves one thread at a time, and a new one costs next to nothing."""
+    return _analyzer().analyze(" ".join(terms))
+
+
+@contextmanager
+def _reporting(folder: Path, advice: str) -> Iterator[None]:
+    """Tantivy raises ValueError for whatever goes wrong on disk."""
+    try:
+        yield
+    except ValueError as error:
+        raise SetieError(f"{folder}: {advice} ({error})") from None

@@ -1,0 +1,102 @@
+"""Documents cut into passages of whole sentences, and the choice of those that are worth re-ranking."""
+
+import math
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import regex
+
+from .corpora import Document
+from .index import Hit, needing_extra
+from .terms import query_terms, terms, words
+
+_ASIDE = regex.compile(r" ?[(（][^()（）]*[)）]| ?\[[^\[\]]*\]")
+_PIECE = regex.compile(r"\s*(?:[\p{Han}\p{Hiragana}\p{Katakana}]|[^\s\p{Han}\p{Hiragana}\p{Katakana}]{1,30})")
+_SHORTEST_DEFINITION = 5
+
+
+class Passage(NamedTuple):
+    document: Document
+    position: int
+    """Among its document's passages."""
+    body: str
+    score: float
+
+    @property
+    def text(self) -> str:
+        """The body, after the title unless it begins with that."""
+        title = " ".join(self.document.title.split())
+        repeated = self.body.startswith(title) and not self.body[len(title) :][:1].isalnum()
+        return self.body if repeated or not title else f"{title}: {self.body}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"doc_id": self.document.id, "text": self.text, "score": round(self.score, 4)}
+
+
+def passages_of(hit: Hit, length: int) -> list[Passage]:
+    """Runs of sentences of at most `length` words. A longer sentence stands alone."""
+    bodies: list[str] = []
+    room = 0
+    for sentence, size in _sentences(hit.document.text.strip() or hit.document.title, length):
+        if not bodies or size > room:
+            bodies.append("")
+            room = length
+        bodies[-1] += sentence
+        room = max(0, room - size)
+    return [Passage(hit.document, position, " ".join(body.split()), hit.score) for position, body in enumerate(bodies)]
+
+
+def definition_of(hit: Hit, length: int) -> Passage:
+    """The first sentence, without the dates and pronunciations in brackets that would use up a model's context."""
+    lead = _ASIDE.sub("", _ASIDE.sub("", hit.document.text[: 100 * length]))
+    body, total = "", 0
+    for sentence, size in _sentences(lead.strip() or hit.document.title, length):
+        # The stop of an unknown abbreviation is followed by a small letter, or comes too early.
+        goes_on = total < _SHORTEST_DEFINITION or (sentence[0].islower() and not body.islower())
+        if body and (not goes_on or total + size > length):
+            break
+        body, total = body + sentence, total + size
+    return Passage(hit.document, 0, " ".join(body.split()), hit.score)
+
+
+def leading(passages: Sequence[Passage], count: int) -> list[Passage]:
+    """Each document's first passage before any second one, and so on; those chosen stay in order."""
+    chosen = sorted(range(len(passages)), key=lambda index: passages[index].position)[:count]
+    return [passages[index] for index in sorted(chosen)]
+
+
+def lexically_best(sentence: str, passages: Sequence[Passage], count: int) -> list[Passage]:
+    """By their documents' scores, and the words that they share with the sentence, where few other passages do."""
+    wanted = {term[:6] for term in query_terms(sentence)}  # a prefix does for a stem here
+    shared = [sorted(wanted.intersection(term[:6] for term in terms(passage.text))) for passage in passages]
+    holders = Counter(chain.from_iterable(shared))
+    scores = [
+        passage.score + sum(math.log1p(len(passages) / holders[term]) for term in found) * 2
+        for passage, found in zip(passages, shared, strict=True)
+    ]
+    return [passages[index] for index in sorted(range(len(passages)), key=lambda index: -scores[index])[:count]]
+
+
+def sampled(sentence: str, passages: Sequence[Passage], count: int, seed: int) -> list[Passage]:
+    """The paper's choice. It depends on the sentence and the seed, not on the sentences before."""
+    return random.Random(ascii((seed, sentence))).sample(passages, min(count, len(passages)))
+
+
+def _sentences(text: str, length: int) -> Iterator[tuple[str, int]]:
+    """Each with its trailing space and its number of words. One of over twice `length` words comes in pieces."""
+    with needing_extra():
+        import sentencex
+
+    for line in re.findall(r"\S[^\n]*(?:\n(?=[^\S\n]*[a-z])[^\n]*)*", text):  # a small letter continues a line
+        for sentence in sentencex.segment("en", " ".join(line.split()) + " "):
+            if (size := len(words(sentence))) <= 2 * length and len(sentence) <= 30 * length:
+                yield sentence, size
+                continue
+            pieces = _PIECE.findall(sentence)
+            pieces[-1:] = [piece + sentence[len(sentence.rstrip()) :] for piece in pieces[-1:]]
+            for start in range(0, len(pieces), length):
+                yield "".join(pieces[start : start + length]), length

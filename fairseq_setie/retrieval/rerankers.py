@@ -1,0 +1,152 @@
+"""Models that score a passage for a sentence: cross-encoders, and monoT5 (Nogueira et al., 2020)."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from ..errors import SetieError
+from ..modeling import kernels
+
+Pair = tuple[str, str]
+Inputs = dict[str, list[list[int]]]
+
+LONGEST_INPUT = 512
+BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
+"""On a CPU, a batch should stay in the cache."""
+
+
+def load(name: str, device: str | None = None) -> "Reranker":
+    """`name` is on the Hugging Face hub, or a folder. A T5 is taken for a monoT5."""
+    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+    if device.startswith("cuda") and not torch.cuda.is_available():
+        raise SetieError("torch finds no GPU here; use the device cpu")
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        kind = MonoT5 if transformers.AutoConfig.from_pretrained(name).model_type in ("t5", "mt5") else CrossEncoder
+        return kind(name, torch.device(device))
+    except (OSError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise SetieError(f"cannot load the re-ranker {name}: {cause}\nName another, or pass --reranker none") from None
+
+
+class Reranker(ABC):
+    def __init__(self, name: str, model: Any, device: torch.device) -> None:
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        positions = getattr(model.config, "max_position_embeddings", LONGEST_INPUT + 2) - 2  # RoBERTa skips two
+        self._longest = min(LONGEST_INPUT, self._tokenizer.model_max_length, positions)
+        self._device, self._bf16 = device, kernels.gains_from_bf16(device)
+        self._model = _sped_up(model, self._bf16).to(device).eval()
+        self._lock = threading.Lock()  # a tokenizer keeps its truncation settings as state
+
+    def score(self, pairs: Sequence[Pair]) -> list[float]:
+        """For each sentence and passage, in order. Higher is more relevant."""
+        if not pairs:
+            return []
+        most = 10 * self._longest
+        with self._lock:
+            inputs = self._encode([pair[0][:most] for pair in pairs], [pair[1][:most] for pair in pairs])
+        lengths = [len(ids) for ids in inputs["input_ids"]]
+        with torch.inference_mode(), torch.autocast(self._device.type, torch.bfloat16, enabled=self._bf16):
+            scores = torch.empty(len(pairs), device=self._device)
+            for rows in _batches(lengths, BATCH_TOKENS.get(self._device.type, 1024)):
+                scores[rows] = self._forward({name: self._padded(name, ids, rows) for name, ids in inputs.items()})
+        return scores.tolist()
+
+    def _padded(self, name: str, values: list[list[int]], rows: list[int]) -> Tensor:
+        padding = (self._tokenizer.pad_token_id or 0) if name == "input_ids" else 0
+        return pad_sequence([torch.tensor(values[row]) for row in rows], True, padding).to(self._device)
+
+    @abstractmethod
+    def _encode(self, sentences: list[str], passages: list[str]) -> Inputs: ...
+
+    @abstractmethod
+    def _forward(self, batch: dict[str, Tensor]) -> Tensor:
+        """Each [pairs, tokens], to [pairs]"""
+
+
+class CrossEncoder(Reranker):
+    """The score is the model's one logit, or the log-probability of the second of two classes."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        kind = transformers.AutoModelForSequenceClassification
+        model, report = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True)
+        if report["missing_keys"] or model.config.num_labels > 2:
+            raise ValueError("it is no T5, and has no trained head that scores relevance")
+        if model.config.model_type == "bert":  # the head reads one token, so the last layer need finish no other
+            last = model.bert.encoder.layer[-1].attention.output
+            last.register_forward_pre_hook(lambda _, states: tuple(state[:, :1] for state in states))
+        super().__init__(name, model, device)
+
+    def _encode(self, sentences: list[str], passages: list[str]) -> Inputs:
+        return dict(self._tokenizer(sentences, passages, truncation=True, max_length=self._longest))
+
+    def _forward(self, batch: dict[str, Tensor]) -> Tensor:
+        logits = self._model(**batch).logits.float()
+        return logits[:, 0] if logits.shape[1] == 1 else logits.log_softmax(1)[:, 1]
+
+
+class MonoT5(Reranker):
+    """The score is the log-probability of "true" against "false", after `Query: … Document: … Relevant:`."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        super().__init__(name, transformers.AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32), device)
+        answers = self._ids(["true", "false"], self._longest)
+        if any(len(ids) != 1 for ids in answers):
+            raise ValueError('its vocabulary lacks "true" or "false"')
+        head = self._model.lm_head.weight[[ids[0] for ids in answers]]
+        self._model.lm_head = _Linear(nn.Parameter(head), None)
+        self._suffix = [*self._ids(["Relevant:"], self._longest)[0], self._tokenizer.eos_token_id]
+
+    def _ids(self, texts: list[str], longest: int) -> list[list[int]]:
+        return self._tokenizer(texts, add_special_tokens=False, truncation=True, max_length=longest)["input_ids"]
+
+    def _encode(self, sentences: list[str], passages: list[str]) -> Inputs:
+        queries = self._ids([f"Query: {sentence}" for sentence in sentences], self._longest // 2)
+        documents = self._ids([f"Document: {passage}" for passage in passages], self._longest)
+        room = self._longest - len(self._suffix)
+        rows = [(query + document)[:room] + self._suffix for query, document in zip(queries, documents, strict=True)]
+        return {"input_ids": rows, "attention_mask": [[1] * len(row) for row in rows]}
+
+    def _forward(self, batch: dict[str, Tensor]) -> Tensor:
+        start = torch.full_like(batch["input_ids"][:, :1], self._model.config.decoder_start_token_id)
+        logits = self._model(**batch, decoder_input_ids=start, use_cache=False).logits
+        return logits[:, 0].float().log_softmax(1)[:, 0]
+
+
+def _batches(lengths: list[int], tokens: int) -> Iterator[list[int]]:
+    """Rows of like length, longest first."""
+    order = sorted(range(len(lengths)), key=lambda row: -lengths[row])
+    start = 0
+    while start < len(order):
+        size = max(1, tokens // lengths[order[start]])
+        yield order[start : start + size]
+        start += size
+
+
+class _Linear(kernels.Linear):
+    """Computes in its weights' precision, so that scores come from a head in fp32 and seldom tie."""
+
+    def __init__(self, weight: nn.Parameter, bias: nn.Parameter | None) -> None:
+        super().__init__(weight.shape[1], weight.shape[0], device="meta")
+        self.weight, self.bias = weight, bias  # type: ignore[assignment]
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast(x.device.type, enabled=False):
+            return super().forward(x.flatten(0, -2).to(self.weight.dtype)).unflatten(0, x.shape[:-1])
+
+
+def _sped_up(model: Any, bf16: bool) -> Any:
+    """The model with the kernels that `kernels` describes, and the weights of its layers cast once."""
+    for name, module in list(model.named_modules()):
+        if type(module) is nn.Linear:
+            layer = _Linear(module.weight, module.bias)
+            inside = any(part.isdigit() for part in name.split("."))
+            model.set_submodule(name, layer.bfloat16() if bf16 and inside else layer)
+    return model
