@@ -26,6 +26,9 @@ setup(
         "tqdm>=4.66",
         "transformers>=5",
     ],
-    extras_require={"dev": ["mypy", "pytest", "ruff", "types-regex", "types-tqdm"]},
+    extras_require={
+        "retrieval": ["opensearch-py>=3", "sentencex>=1", "tantivy>=0.27"],
+        "dev": ["mypy", "pytest", "pytorch-crf", "ruff", "types-regex", "types-tqdm"],
+    },
     entry_points={"console_scripts": ["setie = fairseq_setie.cli:main"]},
 )

@@ -12,15 +12,27 @@ from .files import read_json, write_json
 from .modeling.architecture import Architecture
 from .modeling.transformer import Transformer
 from .records import Record
+from .retrieval import Retrieval
 from .schema import Schema
-from .sources import MAX_WINDOW, Source, sources_of
+from .sources import MAX_WINDOW, Source, context_ids, sources_of
 from .subwords import Specials, Subwords
-from .targets import TARGETS, Pointer, Target
+from .tagging.tagger import Tagger
+from .targets import TARGETS, Bio, Pointer, Target
 
 TOKENIZER = "tokenizer.json"
-VERSION = 1
+VERSION = 2
 """Of prepared data, checkpoints and exported models. A change to what any of them stores raises it."""
-_PLAIN_FIELDS = ("target_format", "window", "noise", "longest_source", "longest_target", "by_sentence", "cuts")
+_PLAIN_FIELDS = (
+    "target_format",
+    "window",
+    "noise",
+    "longest_source",
+    "longest_target",
+    "by_sentence",
+    "cuts",
+    "context",
+)
+_NEW_IN_2 = {"context": 0, "retrieval": {}}
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,9 @@ class Blueprint:
     window: int = MAX_WINDOW
     """Sentences share a source up to this many subwords."""
     noise: float = 0.0
+    context: int = 0
+    """Retrieved passages fill a source up to this many subwords. With 0 the model reads none."""
+    retrieval: Retrieval = field(default_factory=Retrieval)
 
     # What training was like, so that the model meets the same at extraction:
     longest_source: int = MAX_WINDOW
@@ -53,6 +68,10 @@ class Blueprint:
         return isinstance(self.target, Pointer)
 
     @property
+    def tags(self) -> bool:
+        return isinstance(self.target, Bio)
+
+    @property
     def vocabulary(self) -> int:
         needed = self.subwords.size + (0 if self.points else len(self.target.symbols))
         return max(needed, self.architecture.vocabulary if self.architecture else 0)
@@ -71,7 +90,17 @@ class Blueprint:
         limit = min(self.capacity, 2 * self.longest_source + 64)
         # Pre-tokenised text comes in the units that its makers chose, and is split only if it is too long.
         window = 1 if self.by_sentence and record.tokens is None else min(self.window, self.longest_source, limit)
-        return sources_of(record, self.subwords, self.target.prompt, window, limit, self.cuts)
+        budget, context = min(self.context, self.capacity + 2), None
+        for source in sources_of(record, self.subwords, self.target.prompt, window, limit, self.cuts):
+            if self.context and record.context is None:
+                raise SetieError(
+                    f"record {record.id} has no context, which this model reads; "
+                    "give an index to retrieve it from, or records from `setie retrieve`"
+                )
+            if (room := budget + len(self.target.prompt) - len(source.ids)) > 1:
+                context = context or context_ids(record, self.subwords, budget)
+                source.ids += [*context[: min(room, len(context)) - 1], self.subwords.specials.eos] if context else []
+            yield source
 
     def transformer(self, dropout: float = 0.0) -> Transformer:
         """A model of this shape, with its weights yet to be loaded."""
@@ -79,6 +108,10 @@ class Blueprint:
             raise SetieError("this data was prepared with no backbone, so it needs a stock --arch such as transformer")
         symbols = len(self.target.symbols) if self.points else None
         return Transformer(self.architecture, self.vocabulary, symbols, dropout)
+
+    def tagger(self, dropout: float = 0.0, encoder_dropout: float = 0.0) -> Tagger:
+        assert self.architecture is not None
+        return Tagger(self.architecture, len(self.schema.entities), dropout, encoder_dropout)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values only, which JSON holds and `torch.load` accepts without running code."""
@@ -89,20 +122,24 @@ class Blueprint:
             "specials": asdict(self.subwords.specials),
             "architecture": self.architecture and asdict(self.architecture),
             "calibration": asdict(self.calibration),
+            "retrieval": asdict(self.retrieval),
         }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any], origin: object) -> "Blueprint":
-        if stored.get("version") != VERSION:
+        if stored.get("version") == 1:
+            stored = stored | _NEW_IN_2
+        elif stored.get("version") != VERSION:
             raise SetieError(
                 f"{origin} has format version {stored.get('version')}, and this fairseq-setie reads "
-                f"version {VERSION}; upgrade fairseq-setie"
+                f"versions 1 to {VERSION}; upgrade fairseq-setie"
             )
         return cls(
             schema=Schema(**stored["schema"]),
             subwords=Subwords(stored["tokenizer"], Specials(**stored["specials"])),
             architecture=stored["architecture"] and Architecture(**stored["architecture"]),
             calibration=Calibration(**stored["calibration"]),
+            retrieval=Retrieval(**stored["retrieval"]),
             **{name: stored[name] for name in _PLAIN_FIELDS},
         )
 

@@ -38,7 +38,7 @@ class Example:
 def examples_of(record: Record, blueprint: Blueprint, seed: str, notes: Counter[str]) -> list[Example]:
     """Whatever had to be changed or left out is counted in `notes`."""
     sources, kinds = list(blueprint.sources(record)), blueprint.schema.kinds
-    notes[UNKNOWN] += sum(source.ids.count(blueprint.subwords.specials.unk) for source in sources)
+    notes[UNKNOWN] += sum(source.ids[: source.own].count(blueprint.subwords.specials.unk) for source in sources)
     held: list[list[Object]] = [[] for _ in sources]
     for gold in record.objects:
         if gold.kind not in kinds:
@@ -54,11 +54,12 @@ def examples_of(record: Record, blueprint: Blueprint, seed: str, notes: Counter[
             held[index].append(Object(item.kind, item.label, tuple(arguments)))
         else:
             notes[LEFT_OUT + "arguments that no single window holds"] += 1
-    random = Random(seed)
-    return [
-        Example(source, objects, blueprint.target.units(objects, source, random))
-        for source, objects in zip(sources, map(in_reference_order, held), strict=True)
-    ]
+    random, examples = Random(seed), []
+    for source, objects in zip(sources, map(in_reference_order, held), strict=True):
+        kept = list(blueprint.target.compatible(objects))
+        notes[LEFT_OUT + "an overlap with another, which needs --target pointer"] += len(objects) - len(kept)
+        examples.append(Example(source, kept, blueprint.target.units(kept, source, random)))
+    return examples
 
 
 def _placed(item: Object, record: Record, notes: Counter[str]) -> Object | None:

@@ -7,11 +7,14 @@ import torch
 
 from . import storage
 from .blueprint import Blueprint
+from .context import completed
 from .decoding import Decoding, predict
 from .errors import SetieError, located
 from .files import is_unicode
 from .modeling.interface import SetModel
 from .records import Record, check_size
+from .retrieval import Retriever
+from .tagging.tagger import Tagger
 
 _CHUNK_RECORDS, _CHUNK_CHARACTERS = 512, 200_000
 """How much is sorted by length together, and so held in memory at once."""
@@ -23,8 +26,18 @@ class Extractor:
     >>> Extractor.load("MODEL").extract(["The soup was cold."])
     """
 
-    def __init__(self, model: SetModel, blueprint: Blueprint, decoding: Decoding) -> None:
+    def __init__(
+        self,
+        model: SetModel | Tagger,
+        blueprint: Blueprint,
+        decoding: Decoding,
+        index: str | Path | Retriever | None = None,
+        device: str | None = None,
+    ) -> None:
+        if index is not None and not blueprint.context:
+            raise SetieError("this model was trained without context, so it has no use for an index")
         self.model, self.blueprint, self.decoding = model, blueprint, decoding
+        self.retriever = Retriever(index, blueprint.retrieval, device) if isinstance(index, str | Path) else index
 
     @classmethod
     def load(
@@ -36,17 +49,19 @@ class Extractor:
         threshold: float | None = None,
         best_sequence: bool = False,
         constrained: bool = True,
+        index: str | Path | Retriever | None = None,
     ) -> "Extractor":
         """`model` is an exported folder, a checkpoint, or a name on the Hugging Face hub.
 
-        The default device is the GPU, if there is one. `Decoding` describes the other settings.
+        The default device is the GPU, if there is one. A model that reads context retrieves it from `index` as
+        it did in training, or as a given `Retriever` does. `Decoding` describes the other settings.
         """
         decoding = Decoding(beam, threshold=threshold, best_sequence=best_sequence, constrained=constrained)
         device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         if device.startswith("cuda") and not torch.cuda.is_available():
             raise SetieError("torch finds no GPU here; use the device cpu")
         stored = storage.load(storage.find(model))
-        return cls(stored.model().to(device), stored.blueprint, decoding)
+        return cls(stored.model().to(device), stored.blueprint, decoding, index, device)
 
     def extract(self, texts: str | Record | Iterable[str | Record]) -> list[Record]:
         """A record for each text, in order. The objects of a given record are replaced."""
@@ -60,9 +75,14 @@ class Extractor:
             chunk.append(_record(text, number))
             characters += len(chunk[-1].text)
             if len(chunk) == _CHUNK_RECORDS or characters >= _CHUNK_CHARACTERS:
-                yield from predict(self.model, self.blueprint, chunk, self.decoding)
+                yield from self._predict(chunk)
                 chunk, characters = [], 0
-        yield from predict(self.model, self.blueprint, chunk, self.decoding)
+        yield from self._predict(chunk)
+
+    def _predict(self, records: list[Record]) -> list[Record]:
+        if self.retriever:
+            records = list(completed(records, self.retriever))
+        return predict(self.model, self.blueprint, records, self.decoding)
 
 
 def _record(text: object, number: int) -> Record:

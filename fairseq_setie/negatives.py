@@ -5,6 +5,7 @@ A model that has never seen an empty set finds something in most sentences.
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from random import Random
 
@@ -37,7 +38,7 @@ def negatives(records: Iterable[Record], kinds: Collection[str], rate: float, se
         text = [word or random.choice(idle) for word, _ in groupby(kept) if word or swapping]
         if record.text[:1].isupper():  # or its case would give it away
             text[0] = text[0][:1].upper() + text[0][1:]
-        yield Tokenised(text).record(f"{record.id}-negative", ())
+        yield replace(Tokenised(text).record(f"{record.id}-negative", ()), context=record.context)
 
 
 def _places(argument: Argument, record: Record) -> list[Span]:

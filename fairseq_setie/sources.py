@@ -9,7 +9,7 @@ from itertools import chain
 
 from .records import Record, Span
 from .subwords import Subwords, Word
-from .words import starts_sentence, words_of
+from .words import split_words, starts_sentence, words_of
 
 MAX_WINDOW = 512
 """The most subwords in a window."""
@@ -39,6 +39,11 @@ class Source:
     @cached_property
     def end_positions(self) -> list[int]:
         return list(self.ends)
+
+    @property
+    def own(self) -> int:
+        """How many of `ids` come before the context."""
+        return self.end_positions[-1] + 2
 
     def span(self, first: int, last: int) -> Span:
         return self.starts[first], self.ends[last]
@@ -80,6 +85,19 @@ def sources_of(
             source.ends[len(source.ids) - 1] = end
         source.ids.append(specials.eos)
         yield source
+
+
+def context_ids(record: Record, subwords: Subwords, most: int) -> list[int]:
+    """The first `most` subwords of the record's passages, each of which ends as a source does."""
+    ids: list[int] = []
+    for passage in record.context or ():
+        text = passage["text"][: _MAX_WORD * most]
+        for start, end in split_words(text)[: most - len(ids)]:
+            ids += subwords.word(text[start:end]).ids
+        ids.append(subwords.specials.eos)
+        if len(ids) >= most:
+            break
+    return ids[:most]
 
 
 def _kind_of_cut(text: str, at: int) -> str:

@@ -29,8 +29,9 @@ class Stored:
 
     def model(self) -> Any:
         """The model, ready to decode."""
+        model: torch.nn.Module
         if self.stock is None:
-            model = core = self.blueprint.transformer()
+            model = core = self.blueprint.tagger() if self.blueprint.tags else self.blueprint.transformer()
         else:
             from .plugin.stock import StockModel
 
@@ -74,7 +75,7 @@ def load(path: Path) -> Stored:
 
 def blueprint_in(task_state: dict[str, Any], checkpoint: object) -> Blueprint:
     if BLUEPRINT not in task_state:
-        raise SetieError(f"{checkpoint} was not trained with --task set_extraction")
+        raise SetieError(f"{checkpoint} was not trained with --task set_extraction or tagging")
     return Blueprint.from_dict(task_state[BLUEPRINT], checkpoint)
 
 

@@ -26,8 +26,11 @@ fi
 setie prepare "${prepare[@]}" --out "$work/data" --overwrite
 echo "$options" >"$work/options"
 
-task=("$work/data" --user-dir fairseq_setie --task set_extraction)
-fairseq-train "${task[@]}" --arch setie --criterion set_loss --save-dir "$work/checkpoints" \
+task=("$work/data" --user-dir fairseq_setie --task set_extraction) model=(--arch setie --criterion set_loss)
+if grep -q '"target_format": "bio"' "$work/data/setie-data.json"; then
+  task[4]=tagging model=(--arch crf_tagger --criterion crf_focal)
+fi
+fairseq-train "${task[@]}" "${model[@]}" --save-dir "$work/checkpoints" \
   ${train[@]+"${train[@]}"} | tee -a "$work/train.log" >&2
 
 [[ -f $work/data/test.gold.idx ]] && split=test || split=valid

@@ -19,7 +19,7 @@ install() { .venv/bin/python -m pip install --quiet --constraint constraints.txt
 install --upgrade pip setuptools wheel
 # fairseq compiles against torch. Built in isolation, it would download a second one.
 install torch numpy cython
-install --no-build-isolation --editable '.[dev]'
+install --no-build-isolation --editable '.[retrieval,dev]'
 # fairseq looks for a --user-dir beside itself, where an editable install puts nothing.
 ln -sfn "$PWD/fairseq_setie" "$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/fairseq_setie"
 echo "$stamp" >.venv/stamp

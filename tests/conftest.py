@@ -23,6 +23,19 @@ def bart(backbones):
     return backbones["bart"]
 
 
+@pytest.fixture(scope="session")
+def encoders(tmp_path_factory):
+    from tiny import make_encoder
+
+    families = "bert", "roberta", "distilbert", "mpnet"
+    return {family: make_encoder(tmp_path_factory.mktemp(family), family) for family in families}
+
+
+@pytest.fixture(scope="session")
+def bert(encoders):
+    return encoders["bert"]
+
+
 @pytest.fixture
 def setie(capsys):
     """Runs `setie` in this process, and returns its exit status, stdout and stderr."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 import transformers
-from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
 from fairseq_setie import Argument, Object, Record, formats
 from fairseq_setie.blueprint import Blueprint
@@ -75,6 +75,27 @@ def make_backbone(folder, family):
     model = transformers.AutoModelForSeq2SeqLM.from_config(config)
     if family == "flan":
         model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight) * 0.1)
+    return _save(model, folder)
+
+
+def make_encoder(folder, family):
+    """`family` is a `transformers` model type."""
+    tokenizer = Tokenizer(models.WordPiece(unk_token="[UNK]"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
+    names = {f"{name}_token": f"[{name.upper()}]" for name in ("cls", "pad", "sep", "unk")}
+    trainer = trainers.WordPieceTrainer(vocab_size=600, special_tokens=list(names.values()), show_progress=False)
+    tokenizer.train_from_iterator([record.text for record in reviews()], trainer)
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **names).save_pretrained(folder)
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4, "max_position_embeddings": 130}
+    sizes |= {"hidden_dim": 96} if family == "distilbert" else {"intermediate_size": 96}
+    sizes |= {"type_vocab_size": 1} if family == "roberta" else {}
+    config = transformers.AutoConfig.for_model(family, vocab_size=600, pad_token_id=1, initializer_range=0.1, **sizes)
+    return _save(transformers.AutoModel.from_config(config), folder)
+
+
+def _save(model, folder):
     for parameter in model.parameters():
         if parameter.dim() == 1:  # so that a bias or a norm in the wrong place shows
             parameter.data += 0.1 * torch.randn_like(parameter)
@@ -86,12 +107,16 @@ def blueprint_for(records, backbone, target="pointer", window=512, **options):
     schema = Schema()
     for record in records:
         schema.learn(record.objects)
-    shape, subwords = pretrained.describe(backbone)
+    shape, subwords = pretrained.describe(backbone, encoder=target == "bio")
     return Blueprint(target, schema.only(TARGETS[target].kinds), subwords, shape, window, **options)
 
 
 def untrained(blueprint, backbone):
     torch.manual_seed(0)
+    if blueprint.tags:
+        model = blueprint.tagger()
+        model.encoder.load_state_dict(pretrained.encoder_weights(backbone, model.shape))
+        return model.eval()
     model = blueprint.transformer()
     initialise(model, pretrained.weights(backbone, model.shape), blueprint.subwords.size, blueprint.target.symbols)
     return model.eval()

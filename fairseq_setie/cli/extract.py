@@ -10,10 +10,12 @@ from typing import NoReturn
 from tqdm import tqdm
 
 from .. import formats
+from ..errors import SetieError
 from ..files import STDIN
 from ..records import Record
+from ..retrieval import Retriever
 from ..spool import Spool
-from . import options
+from . import options, retrieve
 from .convert import add_formats, output_format, read_source
 
 _SETTINGS = "beam", "threshold", "best_sequence", "constrained"
@@ -29,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--best-sequence", action="store_true", default=None, help="keep the objects of the likeliest sequence instead")
     add("--unconstrained", dest="constrained", action="store_false", default=None, help="ignore the target's grammar")
     add("--device", choices=("cpu", "cuda"), help="default: cuda, if there is one")
+    add("--index", help="for a model that reads context: retrieve it from here, by default as training did")
+    retrieve.add_settings(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -40,6 +44,12 @@ def run(args: argparse.Namespace) -> None:
 
     settings = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
     extractor = Extractor.load(args.model, args.device, **settings)
+    retrieval = retrieve.settings(args, extractor.blueprint.retrieval)
+    if args.index:
+        retriever = Retriever(args.index, retrieval, args.device)
+        extractor = Extractor(extractor.model, extractor.blueprint, extractor.decoding, retriever)
+    elif retrieval != extractor.blueprint.retrieval:
+        raise SetieError("the options of retrieval need an --index to retrieve from")
     total = len(records) if isinstance(records, Sized) else None
     if args.source == STDIN and sys.stdin.isatty():  # someone is typing, and waits for each answer
         formats.stream(chain.from_iterable(map(extractor.stream, records)), args.out, output_format(args))

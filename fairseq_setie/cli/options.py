@@ -27,6 +27,12 @@ def positive(value: str) -> int:
     return int(value)
 
 
+def count(value: str) -> int:
+    if not value.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number from 0 up, not {value!r}")
+    return int(value)
+
+
 def seed(value: str) -> int:
     if not value.isdecimal() or int(value) >= 2**31:
         raise argparse.ArgumentTypeError(f"expected a whole number from 0 to {2**31 - 1}, not {value!r}")

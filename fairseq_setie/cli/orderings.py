@@ -24,8 +24,11 @@ def run(args: argparse.Namespace) -> None:
 
     from ..extractor import Extractor
     from ..spread import spreads
+    from ..tagging.tagger import Tagger
 
     extractor, sampling = Extractor.load(args.model), Sampling(count=args.orderings, nested=args.nested)
+    if isinstance(extractor.model, Tagger):
+        raise SetieError(f"{args.model} is a tagger, which knows no orderings")
     sets = peaked = even = 0
     for id, shares in spreads(extractor.model, extractor.blueprint, records, sampling):
         write_stdout([id + "".join(f"\t{share:.3f}" for share in shares) + "\n"])

@@ -1,18 +1,27 @@
 """`setie prepare`"""
 
 import argparse
+import logging
+from collections.abc import Mapping
 from pathlib import Path
 
+from tqdm import tqdm
+
+from ..context import BUDGET, completed
 from ..corpus import NEGATIVES, read_splits, with_negatives
 from ..errors import SetieError
 from ..files import DATA_MANIFEST, replacing
+from ..retrieval import Retrieval, Retriever
 from ..sampling import STRATEGIES, Sampling
 from ..schema import Schema
 from ..sources import MAX_WINDOW
+from ..spool import Spool
 from ..subwords import Subwords, train_sentencepiece
 from ..targets import TARGETS
 from ..words import words_of
-from . import options
+from . import options, retrieve
+
+logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser, out: str = "DATA") -> None:
@@ -26,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser, out: str = "DATA") -> None:
     add("--kinds", type=options.kinds, help="what to learn, such as entity,relation (default: all that can be)")
     add("--schema", type=Path, metavar="FILE", help="names and symmetric relations (default: inferred)")
     add("--target", choices=TARGETS, default="pointer", help="the target format (default: pointer)")
-    add("--backbone", metavar="NAME", help="a BART or T5, by hub name or folder; `none` for a stock architecture")
+    add("--backbone", metavar="NAME", help="a BART or T5, or for bio an encoder, by hub name or folder; or `none`")
     options.add_orderings(parser)
     add("--sampling", choices=STRATEGIES, default=Sampling.strategy, help="of orderings (default: top-k)")
     add(
@@ -52,6 +61,14 @@ def add_arguments(parser: argparse.ArgumentParser, out: str = "DATA") -> None:
         help="of the sentencepiece model trained for --backbone none",
     )
     add("--seed", type=options.seed, default=1)
+    add(
+        "--context",
+        type=options.count,
+        metavar="N",
+        help=f"passages fill a source up to N subwords (default: {BUDGET}, if there is context or an index)",
+    )
+    add("--index", help="retrieve the context of records that have none from here")
+    retrieve.add_settings(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -69,7 +86,16 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
     if missing := [kind for kind in args.kinds or () if kind not in schema.kinds]:
         raise SetieError(f"{args.train}: there is no {missing[0]} to learn from")
 
-    splits["train"] = with_negatives(splits["train"], schema.kinds, args.negatives, args.seed)
+    tags = args.target == "bio"
+    if args.negatives or not tags:  # a tagger learns to say none from every O
+        splits["train"] = with_negatives(splits["train"], schema.kinds, args.negatives, args.seed)
+    retrieval = retrieve.settings(args, Retrieval())
+    if args.index:
+        retriever = Retriever(args.index, retrieval)
+        for split, records in splits.items():
+            found = completed(records, retriever)
+            splits[split] = Spool(tqdm(found, f"{split}: retrieving", len(records), leave=False, disable=None))
+    context = _context(args.context, splits, paths)
 
     # These take seconds to import, which a malformed file should not have to wait for.
     from ..blueprint import Blueprint
@@ -77,7 +103,7 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
     from ..plugin import binarized
 
     if backbone:
-        architecture, subwords = pretrained.describe(backbone)
+        architecture, subwords = pretrained.describe(backbone, encoder=tags)
         backbone = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
     else:
         sentences = (" ".join(record.text[a:b] for a, b in words_of(record)) for record in splits["train"])
@@ -85,11 +111,24 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
             args.sentencepiece.read_bytes() if args.sentencepiece else train_sentencepiece(sentences, args.vocabulary)
         )
         architecture, subwords = None, Subwords.from_sentencepiece(model)
-    blueprint = Blueprint(args.target, schema, subwords, architecture, args.window, noise=args.noise)
+    blueprint = Blueprint(args.target, schema, subwords, architecture, args.window, args.noise, context, retrieval)
+    sampling = Sampling(count=1) if tags else Sampling(args.sampling, args.orderings, args.nested)
     with replacing(folder) as scratch:
-        binarized.write(
-            scratch, splits, blueprint, Sampling(args.sampling, args.orderings, args.nested), backbone, args.seed
-        )
+        binarized.write(scratch, splits, blueprint, sampling, backbone, args.seed)
+
+
+def _context(asked: int | None, splits: Mapping[str, Spool], paths: Mapping[str, Path]) -> int:
+    """The budget. Either every record has context, or the model reads none."""
+    if asked == 0 or (asked is None and all(record.context is None for record in splits["train"])):
+        return 0
+    for split, records in splits.items():
+        if bare := next((record for record in records if record.context is None), None):
+            raise SetieError(
+                f"{paths.get(split, paths['train'])}: record {bare.id} has no context; "
+                "add it with `setie retrieve` or --index, or pass --context 0 to read none"
+            )
+    logger.info("the model reads context, so extraction will need --index, or records that have one")
+    return asked or BUDGET
 
 
 def _check(args: argparse.Namespace, backbone: str | None) -> None:
@@ -97,11 +136,14 @@ def _check(args: argparse.Namespace, backbone: str | None) -> None:
         raise SetieError(f"the {args.format} format holds no annotations to learn from; see docs/formats.md")
     if beyond := [kind for kind in args.kinds or () if kind not in TARGETS[args.target].kinds]:
         raise SetieError(f"--target {args.target} cannot express the kind {beyond[0]}; pointer and sel express all")
-    if args.target == "pointer" and backbone is None:
-        raise SetieError("--target pointer needs a backbone; without one, choose rebel, text2event or sel")
+    if args.target in ("pointer", "bio") and backbone is None:
+        raise SetieError(f"--target {args.target} needs a backbone; without one, choose rebel, text2event or sel")
     if args.sentencepiece and args.backbone not in (None, "none"):
         raise SetieError("a backbone brings its own tokenizer; give --backbone or --sentencepiece, not both")
     if args.noise and args.target != "sel":
         raise SetieError("--noise belongs to --target sel")
-    if args.window > MAX_WINDOW:
-        raise SetieError(f"--window can be at most {MAX_WINDOW}, not {args.window}")
+    if args.index and args.context == 0:
+        raise SetieError("with --context 0 the model reads no context, so it has no use for --index")
+    for flag, subwords in ("--window", args.window), ("--context", args.context or 0):
+        if subwords > MAX_WINDOW:
+            raise SetieError(f"{flag} can be at most {MAX_WINDOW}, not {subwords}")

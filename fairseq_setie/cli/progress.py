@@ -27,9 +27,9 @@ class Progress(logging.Handler):
             self._advance(int(stats["num_updates"]), stats["loss"])
         elif f"{record.name}_f1" in stats:
             precision, recall, f1 = (float(stats[f"{record.name}_{name}"]) for name in ("precision", "recall", "f1"))
-            self.bar.write(
-                f"epoch {stats['epoch']}: {record.name} P={precision:.2f} R={recall:.2f} F1={f1:.2f}", sys.stderr
-            )
+            line = f"epoch {stats['epoch']}: {record.name} P={precision:.2f} R={recall:.2f} F1={f1:.2f}"
+            macro = stats.get(f"{record.name}_macro_f1")
+            self.bar.write(line if macro is None else f"{line} (macro {float(macro):.2f})", sys.stderr)
 
     def _advance(self, updates: int, loss: str) -> None:
         if not self.bar.disable and not self.bar.n:  # the time left follows from this run's own updates

@@ -17,10 +17,14 @@ from . import options, prepare
 
 logger = logging.getLogger(__name__)
 
+_SET_EXTRACTION = "--task", "set_extraction", "--arch", "setie", "--criterion", "set_loss"
+_TAGGING = "--task", "tagging", "--arch", "crf_tagger", "--criterion", "crf_focal"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     prepare.add_arguments(parser, out="MODEL")
     parser.add_argument("--epochs", type=options.positive, metavar="N", help="default: 20")
+    parser.add_argument("--typos", type=options.share, metavar="RATE", help="misspell this share of the training words")
     parser.add_argument("--keep-work", action="store_true", help="keep MODEL.work, with the data and checkpoints")
     parser.add_argument("flags", nargs="*", metavar="-- FLAG", help="passed on to fairseq-train")
 
@@ -31,10 +35,13 @@ def run(args: argparse.Namespace) -> None:
         raise SetieError(f"setie train exports the checkpoint that it saves, so it takes no {refused.pop()}")
     work = Path(os.path.relpath(f"{args.out.resolve()}.work"))
     data, checkpoints = work / "data", work / "checkpoints"
-    flags = ["--seed", str(args.seed), *(["--max-epoch", str(args.epochs)] if args.epochs else []), *args.flags]
+    given = {"--seed": args.seed, "--max-epoch": args.epochs, "--typos": args.typos}
+    flags = [*(word for flag, value in given.items() if value is not None for word in (flag, str(value))), *args.flags]
     _prepare(args, work, flags)
     try:
-        _fairseq_train(data, ["--save-dir", str(checkpoints), *flags])
+        _fairseq_train(
+            data, [*(_TAGGING if args.target == "bio" else _SET_EXTRACTION), "--save-dir", str(checkpoints), *flags]
+        )
     except KeyboardInterrupt:
         logger.info("stopped; the same command resumes from %s", work)
         raise
@@ -78,7 +85,6 @@ def _fairseq_train(data: Path, flags: list[str]) -> None:
     from . import progress
 
     package = Path(__file__).parents[1]
-    flags = ["--task", "set_extraction", "--arch", "setie", "--criterion", "set_loss", *flags]
     logger.info("%s", shlex.join(["fairseq-train", str(data), "--user-dir", package.name, *flags]))
     # fairseq takes a package that is imported already only by its full path.
     sys.argv = ["fairseq-train", str(data), "--user-dir", str(package), *progress.FLAGS, *flags]

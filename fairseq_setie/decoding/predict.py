@@ -1,8 +1,10 @@
 """Windows, search and the choice of objects, put together."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import TypeVar, cast
 
 from ..blueprint import Blueprint
 from ..calibration import Calibration
@@ -11,6 +13,9 @@ from ..modeling.batches import batched
 from ..modeling.interface import SetModel
 from ..records import Object, Record
 from ..sources import Source
+from ..tagging.predict import entities
+from ..tagging.tagger import Tagger
+from ..targets import Bio
 from .marginals import Sets, above, bare, marginals
 from .search import Hypothesis, Request, search
 
@@ -18,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 _BATCH_TOKENS = 2048
 _BATCH_SOURCES = 64
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -38,14 +45,21 @@ class Decoding:
             raise SetieError(f"the threshold must be from 0 to below 1, not {self.threshold}")
 
 
-def predict(model: SetModel, blueprint: Blueprint, records: Sequence[Record], decoding: Decoding) -> list[Record]:
+def predict(
+    model: SetModel | Tagger, blueprint: Blueprint, records: Sequence[Record], decoding: Decoding
+) -> list[Record]:
     """`records`, with the objects that `model` finds in place of their own."""
-    return [
-        replace(
-            record, objects=tuple(item for sets in windows for item in choose(sets, blueprint.calibration, decoding))
-        )
-        for record, windows in zip(records, likely_sets(model, blueprint, records, decoding), strict=True)
-    ]
+    if isinstance(model, Tagger):
+        sources = [list(blueprint.sources(record)) for record in records]
+        least, target = decoding.threshold or 0.0, cast(Bio, blueprint.target)
+        tagged = iter(_in_batches(lambda batch: entities(model, target, batch, least), list(chain(*sources))))
+        found = [list(islice(tagged, len(windows))) for windows in sources]
+    else:
+        found = [
+            [choose(sets, blueprint.calibration, decoding) for sets in windows]
+            for windows in likely_sets(model, blueprint, records, decoding)
+        ]
+    return [replace(record, objects=tuple(chain(*windows))) for record, windows in zip(records, found, strict=True)]
 
 
 def choose(sets: Sets, calibration: Calibration, decoding: Decoding) -> list[Object]:
@@ -77,16 +91,20 @@ def hypotheses(
 ) -> list[list[Hypothesis]]:
     """The hypotheses of each source, best first."""
     target = blueprint.target
-    results: dict[int, list[Hypothesis]] = {}
+
+    def request(source: Source) -> Request:
+        grammar = target.start(source) if decoding.constrained else None
+        return Request(source.ids, grammar, blueprint.longest_target + 8 * len(source.starts))
+
+    return _in_batches(
+        lambda batch: search(model, [*map(request, batch)], target.eos, decoding.beam, decoding.margin, sample), sources
+    )
+
+
+def _in_batches(run: Callable[[list[Source]], list[Result]], sources: Sequence[Source]) -> list[Result]:
+    """The result for each source, from batches of sources that are alike in length."""
+    results: dict[int, Result] = {}
     size_of = [len(source.ids) for source in sources].__getitem__
     for batch in batched(sorted(range(len(sources)), key=size_of), size_of, _BATCH_SOURCES, _BATCH_TOKENS):
-        requests = [
-            Request(
-                source.ids,
-                target.start(source) if decoding.constrained else None,
-                blueprint.longest_target + 8 * len(source.starts),
-            )
-            for source in map(sources.__getitem__, batch)
-        ]
-        results |= zip(batch, search(model, requests, target.eos, decoding.beam, decoding.margin, sample), strict=True)
+        results |= zip(batch, run([sources[index] for index in batch]), strict=True)
     return [results[index] for index in range(len(sources))]

@@ -1,15 +1,18 @@
-"""BART and T5, as two descriptions of one encoder-decoder."""
+"""BART, T5 and BERT, as descriptions of one transformer."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import SetieError
 
+_BERTS = ("bert", "roberta", "xlm-roberta")
+
 
 @dataclass(frozen=True)
 class Architecture:
     family: str
-    """"bart": learnt positions, biases, LayerNorm after each block. "t5": relative ones, RMSNorm before."""
+    """"bart": learnt positions, biases, LayerNorm after each block. "t5": relative ones, RMSNorm before.
+    "bert": as BART's encoder. "encoder": any other encoder, of which `config` tells the rest."""
     vocabulary: int
     width: int
     heads: int
@@ -27,6 +30,8 @@ class Architecture:
     embedding_scale: float = 1.0
     output_scale: float = 1.0
     epsilon: float = 1e-5
+    config: str = ""
+    """A `transformers` configuration, as JSON."""
 
     @property
     def is_t5(self) -> bool:
@@ -74,4 +79,28 @@ class Architecture:
                 output_scale=config.d_model**-0.5 if config.scale_decoder_outputs else 1.0,
                 epsilon=config.layer_norm_epsilon,
             )
-        raise SetieError(f"the backbone must be a BART or a T5, not {config.model_type!r}")
+        raise SetieError(
+            f"the backbone must be a BART or a T5, not {config.model_type!r}; an encoder needs --target bio"
+        )
+
+    @classmethod
+    def describe_encoder(cls, config: Any) -> "Architecture":
+        if config.is_encoder_decoder:
+            raise SetieError(f"--target bio needs an encoder such as BERT as its backbone, not {config.model_type!r}")
+        is_bert = config.model_type in _BERTS and config.hidden_act == "gelu" and not config.is_decoder
+        unused = 0 if config.model_type == "bert" else 2  # RoBERTa and others start counting after their padding id
+        return cls(
+            family="bert" if is_bert else "encoder",
+            vocabulary=config.vocab_size,
+            width=config.hidden_size,
+            heads=config.num_attention_heads,
+            head_width=config.hidden_size // config.num_attention_heads,
+            encoder_layers=config.num_hidden_layers,
+            decoder_layers=0,
+            hidden_width=config.intermediate_size if is_bert else 0,
+            activation="gelu",
+            start_id=0,
+            positions=config.max_position_embeddings - unused,
+            epsilon=config.layer_norm_eps if is_bert else 0.0,
+            config="" if is_bert else config.to_json_string(),
+        )

@@ -86,7 +86,7 @@ class FeedForward(nn.Module):
         self.activation, self.gated, self.dropout = (
             ACTIVATIONS[shape.activation],
             shape.gated,
-            Dropout(dropout),
+            Dropout(0 if shape.family == "bert" else dropout),
         )
         self.project = Linear(shape.width, shape.hidden_width * (1 + shape.gated), not shape.is_t5)
         self.output = Linear(shape.hidden_width, shape.width, not shape.is_t5)

@@ -1,6 +1,6 @@
 """Pretrained backbones from `transformers`: their tokenizers, their shapes, and their weights under our names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -11,11 +11,16 @@ from ..subwords import Specials, Subwords
 from .architecture import Architecture
 
 
-def describe(backbone: str) -> tuple[Architecture, Subwords]:
+def describe(backbone: str, encoder: bool = False) -> tuple[Architecture, Subwords]:
     """`backbone` is a name on the Hugging Face hub, or a folder."""
-    shape, tokenizer = Architecture.describe(_load("AutoConfig", backbone)), _load("AutoTokenizer", backbone)
-    bos = None if shape.is_t5 else tokenizer.bos_token_id
-    specials = Specials(bos, tokenizer.eos_token_id, tokenizer.pad_token_id, tokenizer.unk_token_id)
+    shape = (Architecture.describe_encoder if encoder else Architecture.describe)(_load("AutoConfig", backbone))
+    tokenizer = _load("AutoTokenizer", backbone)
+    bos, eos = None if shape.is_t5 else tokenizer.bos_token_id, tokenizer.eos_token_id
+    if encoder:
+        bos, eos = tokenizer.cls_token_id, tokenizer.sep_token_id
+    specials = Specials(bos, eos, tokenizer.pad_token_id, tokenizer.unk_token_id)
+    if None in (eos, specials.pad, specials.unk):
+        raise SetieError(f"the tokenizer of {backbone} lacks a token for the end, for padding or for the unknown")
     return shape, Subwords(tokenizer.backend_tokenizer.to_str(), specials)
 
 
@@ -23,13 +28,23 @@ def weights(backbone: str, shape: Architecture) -> dict[str, Tensor]:
     return renamed(_load("AutoModelForSeq2SeqLM", backbone, dtype=torch.float32).state_dict(), shape)
 
 
+def encoder_weights(backbone: str, shape: Architecture) -> dict[str, Tensor]:
+    theirs = _load("AutoModel", backbone, dtype=torch.float32).state_dict()
+    if shape.config:
+        return {f"model.{name}": value for name, value in theirs.items() if not name.startswith("pooler.")}
+    return (
+        _joined(theirs, _bert_names(shape))
+        | {
+            "embedding": theirs["embeddings.word_embeddings.weight"],
+            "segments": theirs["embeddings.token_type_embeddings.weight"][:2].expand(2, -1),  # RoBERTa has one
+            "stack.positions": theirs["embeddings.position_embeddings.weight"][-shape.positions :],
+        }
+    )
+
+
 def renamed(theirs: Mapping[str, Tensor], shape: Architecture) -> dict[str, Tensor]:
-    """A `transformers` state as ours. Projections that read the same input are joined."""
-    ours = {}
-    for name, parts in (_t5_names if shape.is_t5 else _bart_names)(shape):
-        for suffix in (".weight", ".bias"):
-            if parts[0] + suffix in theirs:
-                ours[name + suffix] = torch.cat([theirs[part + suffix] for part in parts])
+    """An encoder-decoder's state in `transformers`, as ours."""
+    ours = _joined(theirs, (_t5_names if shape.is_t5 else _bart_names)(shape))
     ours["embedding"] = ours.pop("embedding.weight")
     for stack in ("encoder", "decoder"):
         positions = ours.pop(f"{stack}.positions.weight")
@@ -37,6 +52,16 @@ def renamed(theirs: Mapping[str, Tensor], shape: Architecture) -> dict[str, Tens
     if "final_logits_bias" in theirs:
         ours["head.bias"] = theirs["final_logits_bias"][0]
     return ours
+
+
+def _joined(theirs: Mapping[str, Tensor], names: Iterable[tuple[str, list[str]]]) -> dict[str, Tensor]:
+    """Projections that read the same input become one."""
+    return {
+        name + suffix: torch.cat([theirs[part + suffix] for part in parts])
+        for name, parts in names
+        for suffix in (".weight", ".bias")
+        if parts[0] + suffix in theirs
+    }
 
 
 def _load(kind: str, backbone: str, **options: Any) -> Any:
@@ -74,6 +99,21 @@ def _bart_names(shape: Architecture) -> Iterator[tuple[str, list[str]]]:
                     f"{stack}.layers.{index}.{name}",
                     [f"model.{stack}.layers.{index}.{part}" for part in parts],
                 )
+
+
+def _bert_names(shape: Architecture) -> Iterator[tuple[str, list[str]]]:
+    yield "stack.norm", ["embeddings.LayerNorm"]
+    layer = {
+        "attention.project": ["attention.self.query", "attention.self.key", "attention.self.value"],
+        "attention.output": ["attention.output.dense"],
+        "attention_norm": ["attention.output.LayerNorm"],
+        "feed_forward.project": ["intermediate.dense"],
+        "feed_forward.output": ["output.dense"],
+        "feed_forward_norm": ["output.LayerNorm"],
+    }
+    for index in range(shape.encoder_layers):
+        for name, parts in layer.items():
+            yield f"stack.layers.{index}.{name}", [f"encoder.layer.{index}.{part}" for part in parts]
 
 
 def _t5_names(shape: Architecture) -> Iterator[tuple[str, list[str]]]:

@@ -14,9 +14,8 @@ The others have an item per source:
     orderings   index tuples over the pieces, end to end
 """
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,7 @@ from fairseq.data.indexed_dataset import MMapIndexedDataset, MMapIndexedDatasetB
 
 from ..blueprint import Blueprint
 from ..errors import SetieError
-from ..examples import Example, examples_of
+from ..examples import examples_of
 from ..files import DATA_MANIFEST
 from ..formats import jsonl
 from ..orderings import Ordering
@@ -101,12 +100,12 @@ class Prepared:
     def split(self, name: str) -> "Split":
         if name not in self.splits:
             raise SetieError(f"{self.folder} has no split {name!r}, only {' and '.join(self.splits)}; see --gen-subset")
-        return Split(self.folder / name, self.splits[name]["records"], self.splits[name]["sources"])
+        return Split(self.folder / name, self.blueprint, **self.splits[name])
 
 
 class Split:
-    def __init__(self, prefix: Path, records: int, sources: int) -> None:
-        self.name, self.records, self.sources = prefix.name, records, sources
+    def __init__(self, prefix: Path, blueprint: Blueprint, records: int, sources: int) -> None:
+        self.name, self.blueprint, self.records, self.sources = prefix.name, blueprint, records, sources
         self._columns = {name: MMapIndexedDataset(f"{prefix}.{name}") for name in _COLUMNS}
         self.first_windows = np.concatenate([[0], self._sizes("windows", records).cumsum()])
         """Record r has the sources from `first_windows[r]` to before `first_windows[r + 1]`."""
@@ -124,16 +123,6 @@ class Split:
 
     def gold(self, record: int) -> Record:
         return jsonl.parse(bytes(self._item("gold", record)).decode())
-
-    def examples(self, sources: Iterable[int], blueprint: Blueprint) -> list[Example]:
-        """Those sources with their offsets and objects, which only the gold records hold."""
-        as_prepared = replace(blueprint, by_sentence=False)  # or a window of several sentences would be split
-        examples = []
-        for source in sources:
-            record = int(self.first_windows.searchsorted(source, side="right")) - 1
-            windows = examples_of(self.gold(record), as_prepared, "", Counter())
-            examples.append(windows[source - self.first_windows[record]])
-        return examples
 
     def source(self, index: int) -> list[int]:
         return self._item("source", index)

@@ -21,8 +21,15 @@ def flags(cfg: DictConfig) -> None:
     for flag in ("fp16", "bf16", "amp"):
         if cfg.common[flag]:
             raise SetieError(f"fairseq's --{flag} does not work with this task; use --precision bf16")
+    if not 0 <= cfg.task.typos < 1:
+        raise SetieError(f"--typos must be from 0 to below 1, not {cfg.task.typos}")
     if cfg.common.tensorboard_logdir and not importlib.util.find_spec("tensorboard"):
         raise SetieError("--tensorboard-logdir needs TensorBoard: pip install tensorboard")
+
+
+def right_task(blueprint: Blueprint, task: str, owner: str) -> None:
+    if task != (needed := "tagging" if blueprint.tags else "set_extraction"):
+        raise SetieError(f"{owner} has the target {blueprint.target_format}, which needs --task {needed}")
 
 
 def earlier_checkpoint(cfg: DictConfig, blueprint: Blueprint) -> None:

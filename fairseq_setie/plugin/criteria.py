@@ -1,19 +1,22 @@
-"""`--criterion set_loss` and `--criterion seq2set`."""
+"""The criteria: `set_loss` and `seq2set` for set extraction, and `crf_focal` for tagging."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import torch
 from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.logging import metrics
 from torch import Tensor
 
+from ..errors import SetieError
 from ..losses import LOSSES, seq2set_loss
 from ..modeling.batches import Batch
 from ..rewards import rollouts
+from ..tagging.focal import WEIGHTINGS, class_weights, focal_loss
 
 if TYPE_CHECKING:
-    from .task import SetExtractionTask
+    from .task import ExtractionTask
 
 Output = tuple[Tensor, int, dict[str, Any]]
 
@@ -21,7 +24,7 @@ Output = tuple[Tensor, int, dict[str, Any]]
 class SourceCriterion(FairseqCriterion):
     """Returns the summed loss and the number of sources, by which the trainer divides."""
 
-    def __init__(self, cfg: Any, task: "SetExtractionTask") -> None:
+    def __init__(self, cfg: Any, task: "ExtractionTask") -> None:
         super().__init__(task)
         self.cfg = cfg
 
@@ -59,7 +62,7 @@ class SetLossCriterion(SourceCriterion):
         lengths, sample_ids = (
             each.to(log_probs.device, non_blocking=True) for each in (batch.lengths, batch.sample_ids)
         )
-        return LOSSES[str(self.cfg.loss)](log_probs, lengths, sample_ids, len(sample["sources"]))
+        return LOSSES[str(self.cfg.loss)](log_probs, lengths, sample_ids, len(batch.sources.packing.filled))
 
 
 @dataclass
@@ -74,11 +77,49 @@ class Seq2SetCriterion(SourceCriterion):
     """Fine-tunes a trained model by policy gradient, with F1 as the reward."""
 
     def losses(self, model: Any, sample: dict[str, Any]) -> Tensor:
-        blueprint, split = self.task.blueprint, self.task.dataset(sample["subset"]).split
-        examples = split.examples(sample["sources"], blueprint)
+        blueprint, dataset = self.task.blueprint, self.task.dataset(sample["subset"])
+        examples = getattr(dataset, "windows", dataset).examples(sample["sources"])
         was_training = model.training
         drawn, rewards, baselines = rollouts(model.eval(), blueprint, examples, self.cfg.reward_shaping)
         model.train(was_training)
         with self.task.autocast(model):
             log_probs = model(Batch.of([example.source.ids for example in examples], [[ids] for ids in drawn]))
         return seq2set_loss(log_probs, rewards.to(log_probs.device), baselines.to(log_probs.device))
+
+
+@dataclass
+class CrfFocalConfig(FairseqDataclass):
+    focal_weight: float = field(default=0.6, metadata={"help": "the focal loss's share; the CRF's has the rest"})
+    focal_gamma: float = field(default=2.0, metadata={"help": "how much the focal loss discounts easy words"})
+    class_weights: ChoiceEnum(list(WEIGHTINGS)) = field(  # type: ignore[valid-type]
+        default="constant", metadata={"help": "of the focal loss: alike, by inverse frequency, or the softmax of that"}
+    )
+    focal_on_context: bool = field(default=False, metadata={"help": "the focal loss also takes the context, as O"})
+
+
+@register_criterion("crf_focal", dataclass=CrfFocalConfig)
+class CrfFocalCriterion(SourceCriterion):
+    def __init__(self, cfg: CrfFocalConfig, task: "ExtractionTask") -> None:
+        super().__init__(cfg, task)
+        if not 0 <= cfg.focal_weight <= 1 or cfg.focal_gamma < 0:
+            raise SetieError("--focal-weight must be from 0 to 1, and --focal-gamma at least 0")
+        counts = torch.zeros(1 + 2 * len(task.blueprint.schema.entities))
+        if str(cfg.class_weights) != "constant":
+            dataset = task.source_dataset(task.run.dataset.train_subset)
+            for batch in dataset.batch_by_size(range(len(dataset)), max_sentences=256):
+                counts += dataset.collater(batch)["tags"].bincount(minlength=len(counts))
+        self.weights = torch.nn.Buffer(class_weights(counts, str(cfg.class_weights)), persistent=False)
+
+    def losses(self, model: Any, sample: dict[str, Any]) -> Tensor:
+        sentences = sample["batch"].to(self.weights.device)
+        words, tags = sentences.words, sample["tags"]
+        with self.task.autocast(model):
+            log_probs = model(sentences)
+        crf = -model.core.crf.log_likelihood(sentences.of_words(log_probs), words.pad(tags), words.filled)
+        # Every subword has a target, O unless it starts a word, and counts only if it is tagged.
+        targets = torch.zeros_like(sentences.sources.ids).index_copy_(0, sentences.firsts, tags)
+        counted = (sentences.in_context & self.cfg.focal_on_context).index_fill_(0, sentences.firsts, True)
+        focal = sentences.sources.packing.pad(
+            focal_loss(log_probs, targets, self.weights, self.cfg.focal_gamma) * counted
+        )
+        return self.cfg.focal_weight * focal.sum(1) + (1 - self.cfg.focal_weight) * crf

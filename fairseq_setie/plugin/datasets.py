@@ -1,20 +1,29 @@
 """Datasets: of sources for training, of whole records for evaluation, and of lines for `fairseq-interactive`."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from dataclasses import replace
+from random import Random
+from typing import Any, cast
 
 import numpy as np
 import torch
 from fairseq.data import FairseqDataset
 
+from ..examples import Example, examples_of
 from ..modeling.batches import Batch, batched
 from ..records import Record
-from ..sampling import Ids, Sampling
+from ..sampling import Ids, Sampling, Unit
 from ..schema import Schema
 from ..scoring import Counts, Rule, count, headline
-from ..targets import Target
+from ..tagging.tagger import Sentences
+from ..targets import Bio
+from ..typos import misspelt
 from .binarized import Split
 from .dictionary import Vocabulary
+
+_FEW_WINDOWS = 4
+"""A record with more keeps them for the epoch, or each would cost the reading of all."""
 
 
 class IndexDataset(FairseqDataset):
@@ -46,47 +55,91 @@ class IndexDataset(FairseqDataset):
         return list(batched(indices, self.num_tokens, max_sentences, max_tokens))
 
 
-class TrainingDataset(IndexDataset):
-    """An item is a source with all its orderings. `sampling`, if given, replaces the stored orderings."""
+class SourceDataset(IndexDataset):
+    """An item is a source. With `typos`, that share of its words is misspelt, afresh in each epoch."""
 
-    def __init__(self, split: Split, target: Target, sampling: Sampling | None, seed: int) -> None:
+    def __init__(self, split: Split, seed: int, typos: float = 0.0) -> None:
         super().__init__(split.tokens)
-        self.split, self.target, self.sampling, self.seed, self.epoch = split, target, sampling, seed, 1
+        self.split, self.seed, self.typos, self.epoch = split, seed, typos, 1
+        self.blueprint = replace(split.blueprint, by_sentence=False)  # or a window of several would be split
+        self._long_records: dict[int, list[Example]] = {}
 
     def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
+        self.epoch, self._long_records = epoch, {}
 
     def ordered_indices(self) -> np.ndarray:
         """At random, not by length: packed batches waste nothing on padding."""
         return np.random.default_rng([self.seed, self.epoch]).permutation(len(self))
 
-    def targets(self, index: int) -> list[Ids]:
-        units = self.split.units(index)
+    def examples(self, indices: Iterable[int]) -> list[Example]:
+        """Those sources with their offsets and objects, which only the gold records hold.
+
+        Typos can move the edges of a record's windows, so its items share out whatever windows it has now.
+        """
+        first, examples = self.split.first_windows, []
+        for index in indices:
+            record = int(first.searchsorted(index, side="right")) - 1
+            count = first[record + 1] - first[record]
+            windows = self._long_records.get(record) or self._windows(record)
+            if count > _FEW_WINDOWS:
+                self._long_records[record] = windows
+            examples += windows[min(index - first[record], len(windows) - 1) :: count]
+        return examples
+
+    def _windows(self, record: int) -> list[Example]:
+        gold, seed = self.split.gold(record), f"{self.seed} {self.epoch} {record}"
+        typed = misspelt(gold, self.typos, Random(seed)) if self.typos else gold
+        return examples_of(typed, self.blueprint, seed, Counter())
+
+    def collater(self, indices: Sequence[int]) -> dict[str, Any]:
+        return self._sample(indices) | {"subset": self.split.name} if indices else {}
+
+    def _sample(self, indices: Sequence[int]) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+class TrainingDataset(SourceDataset):
+    """Sources with all their orderings. `sampling` replaces the stored orderings, as `typos` needs it to."""
+
+    def __init__(self, split: Split, seed: int, typos: float = 0.0, sampling: Sampling | None = None) -> None:
+        super().__init__(split, seed, typos)
+        self.sampling = sampling
+
+    def targets(self, index: int, units: Sequence[Unit] | None = None) -> list[Ids]:
+        units = self.split.units(index) if units is None else units
         if self.sampling is None:
             orderings = self.split.orderings(index)
         else:
             orderings = self.sampling.orderings(units, f"{self.seed} {self.epoch} {index}")
-        return self.target.sequences(units, orderings)
+        return self.blueprint.target.sequences(units, orderings)
 
-    def collater(self, indices: Sequence[int]) -> dict[str, Any]:
-        if not indices:
-            return {}
-        batch = Batch.of([self.split.source(index) for index in indices], [self.targets(index) for index in indices])
-        return {
-            "batch": batch,
-            "subset": self.split.name,
-            "sources": list(indices),
-            "ntokens": int(batch.lengths.sum()),
-        }
+    def _sample(self, indices: Sequence[int]) -> dict[str, Any]:
+        if self.typos:
+            typed = [(index, each) for index in indices for each in self.examples([index])]
+            pairs = [(each.source.ids, self.targets(index, each.units)) for index, each in typed]
+        else:
+            pairs = [(self.split.source(index), self.targets(index)) for index in indices]
+        batch = Batch.of(*zip(*pairs, strict=True))
+        return {"batch": batch, "sources": list(indices), "ntokens": int(batch.lengths.sum())}
+
+
+class TaggedDataset(SourceDataset):
+    """Sources with a tag for each word."""
+
+    def _sample(self, indices: Sequence[int]) -> dict[str, Any]:
+        examples, target = self.examples(indices), cast(Bio, self.blueprint.target)
+        tags = torch.tensor([tag for each in examples for tag in target.tags(each.objects, each.source)])
+        return {"batch": Sentences.of([each.source for each in examples]), "tags": tags, "ntokens": len(tags)}
 
 
 class EvaluationDataset(IndexDataset):
     """An item is a gold record. With `windows`, a batch also holds what the loss of its records needs."""
 
-    def __init__(self, split: Split, schema: Schema, windows: TrainingDataset | None) -> None:
+    def __init__(self, split: Split, schema: Schema, windows: SourceDataset | None) -> None:
         super().__init__(np.diff(np.concatenate([[0], split.tokens.cumsum()])[split.first_windows]))
         self.split, self.windows = split, windows
         self.gold: list[Record] = [split.gold(index) for index in range(split.records)]
+        self.labels = sorted({*schema.entities, *(item.label for record in self.gold for item in record.objects)})
         self.measure = headline(self.gold, schema.kinds)
         self.rule = Rule.for_gold(self.gold, symmetric=frozenset(schema.symmetric))
 

@@ -3,8 +3,10 @@
 import argparse
 import logging
 import math
+from typing import NamedTuple
 
 from fairseq.dataclass.utils import gen_parser_from_dataclass
+from fairseq.optim.lr_scheduler.fixed_schedule import FixedLRScheduleConfig
 from fairseq.optim.lr_scheduler.polynomial_decay_schedule import PolynomialDecayLRScheduleConfig
 from omegaconf import DictConfig
 
@@ -16,12 +18,23 @@ EPOCHS = 20
 WARMUP = 0.06
 """The share of the updates over which the learning rate rises."""
 LEARNING_RATES = {"bart": 1e-4, "t5": 5e-4, "stock": 5e-4}
+ENCODER_RATES = {512: 1.5e-4, 768: 5e-5, math.inf: 1e-5}
+"""For a tagger, by the most that its width may be."""
+_SCHEDULERS = {"polynomial_decay": PolynomialDecayLRScheduleConfig, "fixed": FixedLRScheduleConfig}
 _UNSET = -1
 
 logger = logging.getLogger(__name__)
 
 
-def add_defaults(parser: argparse.ArgumentParser) -> None:
+class Recipe(NamedTuple):
+    """Where the two tasks differ."""
+
+    criteria: tuple[str, ...]
+    scheduler: str
+    patience: int = -1
+
+
+def add_defaults(parser: argparse.ArgumentParser, recipe: Recipe) -> None:
     # The loader's work is slight, and a worker would take a core from the model.
     parser.set_defaults(num_workers=0, data_buffer_size=0, max_tokens=16384, scoring="set_f1")
     if parser.get_default("max_epoch") is None:  # not fairseq-train
@@ -33,8 +46,7 @@ def add_defaults(parser: argparse.ArgumentParser) -> None:
         lr=[_UNSET],
         clip_norm=1.0,
         best_checkpoint_metric="f1",
-        maximize_best_checkpoint_metric=True,
-        no_epoch_checkpoints=True,
+        patience=recipe.patience,
         load_checkpoint_on_all_dp_ranks=True,  # a broadcast checkpoint would have to be unpickled unsafely
     )
     # fairseq adds the flags of the choices that it saw before this point, and so not those of our defaults.
@@ -45,25 +57,33 @@ def add_defaults(parser: argparse.ArgumentParser) -> None:
     if chosen.optimizer is None:
         parser.set_defaults(optimizer="fused_adamw")
         gen_parser_from_dataclass(parser, FusedAdamWConfig())
-    if chosen.lr_scheduler in (None, "polynomial_decay"):
-        gen_parser_from_dataclass(parser, PolynomialDecayLRScheduleConfig())
-        parser.set_defaults(lr_scheduler="polynomial_decay", warmup_updates=_UNSET, total_num_update=0)
+    if (scheduler := chosen.lr_scheduler or recipe.scheduler) in ("polynomial_decay", recipe.scheduler):
+        gen_parser_from_dataclass(parser, _SCHEDULERS[scheduler]())
+        parser.set_defaults(lr_scheduler=scheduler, warmup_updates=_UNSET, total_num_update=0)
 
 
-def complete_schedule(cfg: DictConfig, blueprint: Blueprint, batches: int) -> None:
-    """Fill in what depends on the data: the learning rate, and the length of its warm-up and decay."""
-    optimization, scheduler = cfg.optimization, cfg.lr_scheduler
+def complete(cfg: DictConfig, blueprint: Blueprint, batches: int) -> None:
+    """Fill in what depends on the data or on other flags: the learning rate, its schedule, and what is kept."""
+    optimization, scheduler, checkpoint = cfg.optimization, cfg.lr_scheduler, cfg.checkpoint
+    checkpoint.maximize_best_checkpoint_metric = checkpoint.best_checkpoint_metric != "loss"
+    checkpoint.no_epoch_checkpoints |= checkpoint.keep_last_epochs <= 0
     if not optimization.max_epoch and not optimization.max_update:
         optimization.max_epoch = EPOCHS
     if optimization.lr == [_UNSET]:
-        family = blueprint.architecture.family if blueprint.architecture and cfg.model._name == "setie" else "stock"
-        optimization.lr = [LEARNING_RATES[family]]
+        optimization.lr = [_learning_rate(blueprint, cfg.model._name)]
         for part in (cfg.optimizer, scheduler):
             part.lr = list(optimization.lr)
     per_update = cfg.distributed_training.distributed_world_size * optimization.update_freq[-1]
     total = min(filter(None, (optimization.max_epoch * math.ceil(batches / per_update), optimization.max_update)))
     logger.info("training for %d updates", total, extra={"updates": total})
     if scheduler._name == "polynomial_decay":
-        scheduler.total_num_update = scheduler.total_num_update or total
-        if scheduler.warmup_updates == _UNSET:
-            scheduler.warmup_updates = int(WARMUP * scheduler.total_num_update)
+        total = scheduler.total_num_update = scheduler.total_num_update or total
+    if scheduler.get("warmup_updates") == _UNSET:
+        scheduler.warmup_updates = int(WARMUP * total)
+
+
+def _learning_rate(blueprint: Blueprint, arch: str) -> float:
+    shape = blueprint.architecture
+    if shape and blueprint.tags:
+        return next(rate for width, rate in ENCODER_RATES.items() if shape.width <= width)
+    return LEARNING_RATES[shape.family if shape and arch == "setie" else "stock"]

@@ -7,34 +7,34 @@ import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.scoring import register_scorer
 
-from ..decoding import Decoding, predict
+from ..extractor import Extractor
 from ..files import replacing
 from ..records import Record
 from ..scoring import summary
 
 if TYPE_CHECKING:
-    from .task import SetExtractionTask
+    from .task import ExtractionTask
 
 
 class SetGenerator:
     current: ClassVar["SetGenerator"]
     """fairseq gives a scorer only strings, and no way to its task. This is how the scorer finds the records."""
 
-    def __init__(self, task: "SetExtractionTask", model: Any, decoding: Decoding) -> None:
-        self.task, self.model, self.decoding = task, model, decoding
+    def __init__(self, task: "ExtractionTask", extractor: Extractor) -> None:
+        self.task, self.extractor = task, extractor
         self.vocabulary = task.target_dictionary
         self.eos = self.vocabulary.eos()
         self.predicted: dict[int, Record] = {}
         SetGenerator.current = self
 
-    def generate(self, models: Any, sample: dict[str, Any], **_: Any) -> list[list[dict[str, Any]]]:
+    def generate(self, sample: dict[str, Any]) -> list[list[dict[str, Any]]]:
         if "subset" not in sample:  # fairseq-interactive
             typed = [Record("typed", self.vocabulary.string(ids)) for ids in sample["net_input"]["src_tokens"]]
-            return [[self._hypothesis(each)] for each in predict(self.model, self.task.blueprint, typed, self.decoding)]
+            return [[self._hypothesis(each)] for each in self.extractor.extract(typed)]
 
         self.dataset, indices = self.task.dataset(sample["subset"]), sample["id"].tolist()
         gold = [self.dataset.gold[index] for index in indices]
-        predicted = predict(self.model, self.task.blueprint, gold, self.decoding)
+        predicted = self.extractor.extract(gold)
         self.predicted.update(zip(indices, predicted, strict=True))
         # What the S- and T- lines show.
         sample["net_input"]["src_tokens"] = self.vocabulary.printable([record.text for record in gold])

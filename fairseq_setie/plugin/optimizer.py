@@ -20,9 +20,13 @@ class FusedAdamWConfig(FairseqDataclass):
 
 @register_optimizer("fused_adamw", dataclass=FusedAdamWConfig)
 class FusedAdamW(FairseqOptimizer):
+    """A parameter with the attribute `rate` learns that many times as fast."""
+
     def __init__(self, cfg: FusedAdamWConfig, params: list[Tensor]) -> None:
         super().__init__(cfg)
-        self._optimizer = torch.optim.AdamW(params, fused=True, **self.optimizer_config)
+        self._rates = sorted({getattr(each, "rate", 1) for each in params}, key=lambda rate: rate != 1)
+        groups = [{"params": [each for each in params if getattr(each, "rate", 1) == rate]} for rate in self._rates]
+        self._optimizer = torch.optim.AdamW(groups, fused=True, **self.optimizer_config)
         self._scale: Tensor | float = 1.0
         """What the gradients are yet to be multiplied by."""
 
@@ -35,6 +39,10 @@ class FusedAdamW(FairseqOptimizer):
             "eps": cfg.adam_eps,
             "weight_decay": cfg.weight_decay,
         }
+
+    def set_lr(self, lr: float) -> None:
+        for group, rate in zip(self.param_groups, self._rates, strict=True):
+            group["lr"] = lr * rate
 
     def multiply_grads(self, factor: Tensor | float) -> None:
         self._scale = self._scale * factor

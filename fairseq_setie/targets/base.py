@@ -64,6 +64,10 @@ class Target(ABC):
                 return "a discontinuous argument"
         return None
 
+    def compatible(self, objects: Sequence[Object]) -> Sequence[Object]:
+        """Those of a window's `objects` that can be expressed together."""
+        return objects
+
     def sequences(self, units: Sequence[Unit], orderings: Iterable[Ordering]) -> list[Ids]:
         """The whole target for each ordering."""
         pieces = pieces_of(units)

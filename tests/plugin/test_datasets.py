@@ -1,8 +1,10 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from tiny import annotated, blueprint_for, example_of, reviews
 
+from fairseq_setie import Argument, Record
 from fairseq_setie.plugin import binarized
 from fairseq_setie.plugin.datasets import TrainingDataset
 from fairseq_setie.sampling import Sampling
@@ -17,7 +19,7 @@ def prepared(bart, tmp_path_factory):
 
 
 def dataset(prepared, sampling=None):
-    return TrainingDataset(prepared[0].split("train"), prepared[0].blueprint.target, sampling, seed=1)
+    return TrainingDataset(prepared[0].split("train"), seed=1, sampling=sampling)
 
 
 def test_what_is_stored_comes_back(prepared):
@@ -62,8 +64,27 @@ def test_the_examples_of_seq2set_are_the_stored_sources(bart, tmp_path):
     binarized.write(tmp_path / "data", {"train": records}, blueprint_for(records, bart), Sampling(), bart, seed=1)
     data = binarized.Prepared(tmp_path / "data")
     split = data.split("train")
-    examples = split.examples(range(21), data.blueprint)
+    examples = TrainingDataset(split, seed=1).examples(range(21))
     assert data.blueprint.by_sentence
     assert [(each.source.ids, each.units) for each in examples] == [
         (split.source(i), split.units(i)) for i in range(21)
     ]
+
+
+def test_typos_are_new_in_each_epoch_and_lose_no_window(bart, tmp_path):
+    sentence = annotated("The dumplings were wonderful. ", ("entity", "dish", ("mention", "dumplings")))
+    (item,), size = sentence.objects, len(sentence.text)
+    mentions = [Argument.at(sentence.text * 30, "mention", [(4 + size * n, 13 + size * n)]) for n in range(30)]
+    record = Record("long", sentence.text * 30, tuple(replace(item, arguments=(each,)) for each in mentions))
+    blueprint = blueprint_for([record], bart, window=30)
+    binarized.write(tmp_path / "data", {"train": [record]}, blueprint, Sampling(), bart, seed=1)
+    sources = TrainingDataset(binarized.Prepared(tmp_path / "data").split("train"), 1, 0.5, Sampling())
+
+    def dishes(epoch):
+        sources.set_epoch(epoch)
+        return [item.arguments[0].text for each in sources.examples(range(len(sources))) for item in each.objects]
+
+    assert len(dishes(1)) == 30
+    assert 5 < dishes(1).count("dumplings") < 25
+    assert dishes(1) == dishes(1) != dishes(2)
+    assert len(sources.collater(range(len(sources)))["batch"].sources.packing.filled) > len(sources)

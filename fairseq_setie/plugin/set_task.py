@@ -1,0 +1,60 @@
+"""`--task set_extraction`."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from fairseq.tasks import register_task
+
+from ..decoding import Decoding
+from ..decoding.predict import likely_sets
+from ..decoding.tuning import tally, tune
+from ..records import Record
+from ..sampling import Sampling
+from .datasets import EvaluationDataset, TrainingDataset
+from .defaults import Recipe
+from .stock import StockModel, options_of
+from .task import ExtractionConfig, ExtractionTask, option
+
+
+@dataclass
+class SetExtractionConfig(ExtractionConfig):
+    valid_beam: int = option(Decoding.beam, "the beam of validation")
+    untuned: bool = option(False, "do not tune the temperature and the cutoff on validation")
+    best_sequence: bool = option(False, "in generation, keep the objects of the likeliest sequence instead")
+    unconstrained: bool = option(False, "decode without the target's grammar")
+
+
+@register_task("set_extraction", dataclass=SetExtractionConfig)
+class SetExtractionTask(ExtractionTask):
+    recipe = Recipe(criteria=("set_loss", "seq2set"), scheduler="polynomial_decay")
+
+    def source_dataset(self, split: str, typos: float = 0.0) -> TrainingDataset:
+        sampling = self.data.sampling if self.data.sampling.changes_each_epoch or typos else None
+        if str(getattr(self.run.criterion, "loss", "")) == "seq2seq":
+            sampling = Sampling(count=1)
+        return TrainingDataset(self.data.split(split), self.run.common.seed, typos, sampling)
+
+    def new_model(self, cfg: Any) -> Any:
+        if cfg._name in ("setie", "crf_tagger"):
+            return super().new_model(cfg)
+        self.stock = options_of(cfg)
+        return StockModel(cfg, self.blueprint)
+
+    def decoding(self, beam: int) -> Decoding:
+        cfg = self.cfg
+        return Decoding(
+            beam, threshold=cfg.score_threshold, best_sequence=cfg.best_sequence, constrained=not cfg.unconstrained
+        )
+
+    def validate(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
+        found = likely_sets(model, self.blueprint, gold, self.decoding(self.cfg.valid_beam))
+        return torch.stack([tally(*each, dataset.measure, dataset.rule) for each in zip(gold, found, strict=True)]).sum(
+            0
+        )
+
+    def scores(self, tally: torch.Tensor) -> dict[str, float]:
+        return tune(tally, keep_default=self.cfg.untuned)[1].score._asdict()
+
+    def post_validate(self, model: Any, stats: dict[str, Any], meters: dict[str, Any]) -> None:
+        self.blueprint = replace(self.blueprint, calibration=tune(meters["_tally"].sum, self.cfg.untuned)[0])

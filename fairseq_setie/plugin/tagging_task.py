@@ -1,0 +1,43 @@
+"""`--task tagging`."""
+
+from dataclasses import astuple
+from typing import Any
+
+import torch
+from fairseq.tasks import register_task
+
+from ..decoding import Decoding, predict
+from ..errors import SetieError
+from ..records import ENTITY, Record
+from ..scoring import Counts, count_by_label
+from ..scoring.counts import macro, micro
+from .datasets import EvaluationDataset, TaggedDataset
+from .defaults import Recipe
+from .task import ExtractionConfig, ExtractionTask
+
+
+@register_task("tagging", dataclass=ExtractionConfig)
+class TaggingTask(ExtractionTask):
+    recipe = Recipe(criteria=("crf_focal",), scheduler="fixed", patience=5)
+
+    def source_dataset(self, split: str, typos: float = 0.0) -> TaggedDataset:
+        return TaggedDataset(self.data.split(split), self.run.common.seed, typos)
+
+    def new_model(self, cfg: Any) -> Any:
+        if cfg._name not in ("crf_tagger", "setie"):
+            raise SetieError("--task tagging needs --arch crf_tagger")
+        return super().new_model(cfg)
+
+    def validate(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
+        """[labels, 3] Hits, gold and predicted."""
+        totals = dict.fromkeys(dataset.labels, Counts())
+        for record, found in zip(gold, predict(model.core, self.blueprint, gold, Decoding()), strict=True):
+            for label, counts in count_by_label(
+                record.objects, found.objects, ENTITY, dataset.rule, record.text
+            ).items():
+                totals[label] += counts
+        return torch.tensor([astuple(counts) for counts in totals.values()], dtype=torch.float64)
+
+    def scores(self, tally: torch.Tensor) -> dict[str, float]:
+        labels = [Counts(*row) for row in tally.long().tolist()]
+        return micro(labels)._asdict() | {"macro_f1": macro(labels).f1}

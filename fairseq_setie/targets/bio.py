@@ -1,0 +1,49 @@
+"""`bio`: a tag for each word, which the tagger predicts. Tag 0 is O; label k has B at 1 + 2k, and I after it."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property
+
+from ..records import ENTITY, Argument, Object
+from ..sources import Source
+from .pointer import Pointer
+
+
+class Bio(Pointer):
+    """Prepared data holds its entities as the pointer's. Tags follow from them once the cuts of words are known."""
+
+    kinds = (ENTITY,)
+    backbone = "google-bert/bert-base-uncased"
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return list(self.schema.entities)
+
+    def obstacle(self, item: Object) -> str | None:
+        if len(item.arguments[0].spans) != 1:
+            return "an implicit or discontinuous mention, which needs --target pointer"
+        return super().obstacle(item)
+
+    def compatible(self, objects: Sequence[Object]) -> list[Object]:
+        """Of entities that overlap, the longest."""
+        kept: dict[tuple[int, int], Object] = {}
+        for item in sorted(objects, key=lambda item: -len(item.arguments[0].text or "")):
+            start, end = item.arguments[0].spans[0]
+            if not any(start < last and first < end for first, last in kept):
+                kept[start, end] = item
+        return [kept[span] for span in sorted(kept)]
+
+    def tags(self, objects: Sequence[Object], source: Source) -> list[int]:
+        """One for each of the source's starts."""
+        tags = [0] * len(source.starts)
+        for item in objects:
+            first, last = source.cover(item.arguments[0].spans[0])
+            first, last = bisect_left(source.start_positions, first), bisect_left(source.end_positions, last)
+            begin = 1 + 2 * self.labels.index(item.label)
+            tags[first : last + 1] = [begin] + [begin + 1] * (last - first)
+        return tags
+
+    def entity(self, source: Source, first: int, last: int, label: int, score: float) -> Object:
+        """The entity from the `first` to the `last` tagged word."""
+        span, name = source.span(source.start_positions[first], source.end_positions[last]), self.labels[label]
+        return Object(ENTITY, name, (Argument.at(source.text, self.schema.entities[name][0], [span]),), round(score, 4))

@@ -1,0 +1,139 @@
+"""The tagger through the real commands, on a task that only its context can solve."""
+
+import json
+import re
+from random import Random
+from types import SimpleNamespace
+
+import pytest
+import torch
+from tiny import annotated, run
+
+from fairseq_setie import Extractor, formats
+from fairseq_setie.plugin.binarized import Prepared
+from fairseq_setie.plugin.criteria import CrfFocalConfig, CrfFocalCriterion
+from fairseq_setie.plugin.datasets import TaggedDataset
+from fairseq_setie.plugin.model import TaggerConfig, TaggerModel
+
+PLUGIN = ["--user-dir", "fairseq_setie", "--task", "tagging"]
+TAGGER = ["--arch", "crf_tagger", "--criterion", "crf_focal"]
+KINDS = {"dish": "a soup with rice", "place": "a hotel room"}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, bert):
+    """Made-up numbers name things, and only the corpus says what each is. Validation has new ones."""
+    folder, random = tmp_path_factory.mktemp("tagging"), Random(0)
+    things = {"".join(random.choices("12345", k=5)): random.choice(list(KINDS)) for _ in range(160)}
+    documents = [{"_id": name, "title": name, "text": f"It is {KINDS[kind]}."} for name, kind in things.items()]
+    (folder / "corpus.jsonl").write_text("\n".join(map(json.dumps, documents)))
+    records = [
+        annotated(f"We liked {name} today", ("entity", kind, ("mention", name))) for name, kind in things.items()
+    ]
+    formats.write(records[30:], folder / "train.jsonl")
+    unseen = annotated(records[0].text, ("entity", "unseen", ("mention", "today")))
+    formats.write([*records[:30], unseen], folder / "valid.jsonl")
+    run("setie", "index", folder / "corpus.jsonl", "--out", folder / "index")
+    files = ["--train", folder / "train.jsonl", "--valid", folder / "valid.jsonl", "--out", folder / "model"]
+    options = ["--target", "bio", "--backbone", bert, "--epochs", 8, "--typos", 0.1, "--keep-work"]
+    retrieval = ["--index", folder / "index", "--reranker", "none", "--passages", 1, "--context", 40]
+    result = run("setie", "train", *files, *options, *retrieval, "--", "--lr", 1e-3, "--head-rate", 10)
+    (folder / "log").write_text(result.stderr + result.stdout)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def data(folder):
+    return folder / "model.work" / "data"
+
+
+def f1(line):
+    return float(re.search(r"F1=([\d.]+)", line)[1])
+
+
+def test_validation_generate_extract_and_score_agree(folder, data, tmp_path, setie):
+    log = (folder / "log").read_text().splitlines()
+    best = max((line for line in log if line.startswith("epoch")), key=f1)
+    assert 90 < f1(best) == f1(log[-1]) < 100
+
+    checkpoint = data.with_name("checkpoints") / "checkpoint_best.pt"
+    generated = run("fairseq-generate", data, *PLUGIN, "--path", checkpoint, "--gen-subset", "valid").stdout
+    assert f1(generated.splitlines()[-1]) == f1(best)
+
+    gold, found = folder / "valid.jsonl", tmp_path / "found.jsonl"
+    assert setie("extract", folder / "model", gold, "--index", folder / "index", "--out", found)[0] == 0
+    scores = json.loads(setie("score", gold, found, "--macro", "--json")[1])
+    assert round(scores["f1"], 2) == f1(best)
+    assert best.endswith(f"(macro {scores['macro']['f1']:.2f})")
+
+
+def test_extraction_retrieves_as_training_did(folder, data, setie):
+    (gold, *_), model = formats.read(folder / "valid.jsonl"), folder / "model"
+    (found,) = Extractor.load(model, index=folder / "index").extract(gold.text)
+    assert [each["doc_id"] for each in found.context] == [gold.objects[0].arguments[0].text]
+    assert Extractor.load(model).extract(found) == [found]
+    assert str(folder) not in (model / "setie-model.json").read_text()
+
+    flags = [*PLUGIN, "--path", data.with_name("checkpoints") / "checkpoint_best.pt"]
+    typed = run("fairseq-interactive", data, *flags, "--index", folder / "index", input=gold.text)
+    assert str(found.objects[0]) in typed.stdout
+    assert "has no context" in run("fairseq-interactive", data, *flags, input=gold.text, ok=False).stderr
+    status, out, err = setie("extract", model, folder / "valid.jsonl")
+    assert (status, out) == (1, "") and "give an index" in err
+
+
+def test_every_split_needs_context_if_training_has_it(folder, bert, tmp_path, setie):
+    train = tmp_path / "train.jsonl"
+    setie("retrieve", folder / "index", folder / "train.jsonl", "--reranker", "none", "--out", train)
+    files = ["--train", train, "--valid", folder / "valid.jsonl", "--out", tmp_path / "data"]
+    status, _, err = setie("prepare", *files, "--target", "bio", "--backbone", bert)
+    assert status == 1 and "valid.jsonl: record 1 has no context" in err
+    assert setie("prepare", *files, "--target", "bio", "--backbone", bert, "--context", 0)[0] == 0
+    assert Prepared(tmp_path / "data").blueprint.context == 0
+
+
+def test_the_default_recipe_warms_up_then_holds_and_stops_early(data, tmp_path):
+    flags = ["--lr", 1e-9, "--log-interval", 1, "--class-weights", "inverse", "--log-format", "json"]
+    result = run("fairseq-train", data, *PLUGIN, *TAGGER, "--save-dir", tmp_path, *flags)
+    rates = [float(rate) * 1e9 for rate in re.findall(r'"lr": "(.*?)"', result.stdout)]
+    # Epochs of 8 updates: 6% of 20 are warm-up, and the sixth is the fifth without a gain.
+    assert rates == pytest.approx([min(1, update / 9) for update in range(2, 6 * 8 + 2)], rel=1e-4)
+    encoder, head = torch.load(tmp_path / "checkpoint_last.pt")["last_optimizer_state"]["param_groups"]
+    assert (len(head["params"]), head["lr"] / encoder["lr"]) == (5, pytest.approx(100))
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--task", "set_extraction", "--arch", "setie"], "needs --task tagging"),
+        (["--arch", "setie"], "needs --arch crf_tagger"),
+        (["--criterion", "set_loss"], "needs --criterion crf_focal"),
+        (["--optimizer", "sgd"], "--head-rate 1"),
+    ],
+)
+def test_what_cannot_work_is_refused(data, tmp_path, flags, message):
+    flags = ["--save-dir", tmp_path, "--max-update", 1, *flags]
+    assert message in run("fairseq-train", data, *PLUGIN, *TAGGER, *flags, ok=False).stderr
+
+
+def test_the_loss_mixes_the_crf_and_the_focal_loss_and_masks_the_context(data):
+    prepared = Prepared(data)
+    task = SimpleNamespace(blueprint=prepared.blueprint, data=prepared, autocast=lambda _: torch.no_grad())
+    task.run = SimpleNamespace(optimizer=SimpleNamespace(_name="fused_adamw"))
+    model = TaggerModel.build_model(TaggerConfig(), task).eval()
+    model.load_first_weights(task)
+    sample = TaggedDataset(prepared.split("valid"), seed=1).collater([0, 1, 2])
+
+    def loss(**options):
+        return CrfFocalCriterion(CrfFocalConfig(**options), task)(model, sample)[0].item()
+
+    sentences, tags = sample["batch"], sample["tags"]
+    log_probs, words = model(sentences).detach(), sentences.words
+    crf = -model.core.crf.log_likelihood(sentences.of_words(log_probs), words.pad(tags), words.filled).sum().item()
+    own, context = (
+        -((1 - right.exp()) ** 2 * right).sum().item()
+        for right in (log_probs[sentences.firsts, tags], log_probs[sentences.in_context, 0])
+    )
+    assert len(tags) == 12
+    assert loss() == pytest.approx(0.6 * own + 0.4 * crf, rel=1e-5)
+    assert loss(focal_weight=1.0, focal_on_context=True) == pytest.approx(own + context, rel=1e-5)

@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import pytest
+from tiny import annotated, blueprint_for, example_of, untrained
+
+from fairseq_setie import Extractor, Record, SetieError
+from fairseq_setie.context import completed
+from fairseq_setie.decoding import Decoding
+from fairseq_setie.negatives import negatives
+
+BARE = annotated("The soup was cold.", ("relation", "NEG", ("aspect", "soup"), ("opinion", "cold")))
+GOLD = replace(BARE, context=({"text": "The staff were rude."}, {"text": "Cold soup " * 500}))
+
+
+@pytest.mark.parametrize("budget", [3, 12, 40, 512])
+def test_context_gets_what_the_sentence_leaves(bart, budget):
+    blueprint = blueprint_for([GOLD], bart, context=budget)
+    (plain,), (source,) = replace(blueprint, context=0).sources(GOLD), blueprint.sources(GOLD)
+    eos, passages = blueprint.subwords.specials.eos, blueprint.subwords.ids
+    whole = [*plain.ids, *passages("The staff were rude ."), eos, *passages("Cold soup " * 500)]
+    assert source.ids == (plain.ids if budget < len(plain.ids) else [*whole[: budget - 1], eos])
+    assert (source.starts, source.ends, source.own) == (plain.starts, plain.ends, len(plain.ids))
+
+
+def test_context_stays_within_the_backbones_positions(bert):
+    record = replace(GOLD, objects=annotated(GOLD.text, ("entity", "dish", ("mention", "soup"))).objects)
+    assert len(example_of(record, blueprint_for([record], bert, "bio", context=512)).source.ids) == 130
+
+
+@pytest.mark.parametrize("constrained", [True, False])
+@pytest.mark.parametrize("target", ["pointer", "rebel", "sel"])
+def test_a_generative_model_reads_the_context_and_points_only_into_the_sentence(bart, target, constrained):
+    blueprint = blueprint_for([GOLD], bart, target, context=40, longest_target=8)
+    extractor = Extractor(untrained(blueprint, bart), blueprint, Decoding(threshold=0, constrained=constrained))
+    found, without = extractor.extract([GOLD, replace(GOLD, context=())])
+    assert found.context == GOLD.context
+    assert not constrained or found.objects != without.objects
+    for argument in (argument for item in found.objects for argument in item.arguments):
+        assert argument.text == GOLD.text[slice(*argument.spans[0])]
+
+
+def test_a_model_that_reads_context_refuses_text_without(bart):
+    blueprint = blueprint_for([GOLD], bart, context=40)
+    extractor = Extractor(untrained(blueprint, bart), blueprint, Decoding())
+    assert extractor.extract(" ")[0].objects == ()
+    with pytest.raises(SetieError, match=r"record 1 has no context.*give an index"):
+        extractor.extract("The soup was cold.")
+    with pytest.raises(SetieError, match="no use for an index"):
+        Extractor(extractor.model, replace(blueprint, context=0), Decoding(), "index")
+
+
+def test_only_records_without_context_are_retrieved_for():
+    class Echo:
+        def retrieve(self, records):
+            return (replace(record, context=({"text": record.id},)) for record in records)
+
+    records = [Record(str(n), "text", context=None if n % 3 else ()) for n in range(600)]
+    expected = [({"text": str(n)},) if n % 3 else () for n in range(600)]
+    assert [record.context for record in completed(records, Echo())] == expected
+
+
+def test_a_negative_is_not_given_away_by_a_missing_context():
+    record = replace(annotated("The soup was rather cold.", ("entity", "e", ("mention", "soup"))), context=GOLD.context)
+    assert [each.context for each in negatives([record], ["entity"], 1, seed=1)] == [GOLD.context]
