@@ -1,0 +1,139 @@
+"""Searching an index on an OpenSearch server. `opensearch_build` says what it holds."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+from ..errors import SetieError
+from .corpora import Document
+from .index import FORMAT_VERSION, NAMESAKES, Hit
+from .opensearch_build import build, published
+from .opensearch_client import COUNT, Json, connect, multi_search
+from .terms import may_be_misspelt, near_words, query_terms
+
+__all__ = ["OpenSearchIndex", "build"]
+
+MOST_HITS = 10_000
+"""A server's limit on one search, unless it was told otherwise."""
+NEAR_TERMS = 3
+"""How many stems stand for a misspelt term."""
+TERMS_AT_ONCE = 5000
+
+_DOCUMENTS = {"_source": Document._fields, "track_total_hits": False}
+
+
+class _Stem(NamedTuple):
+    frequency: int
+    text: str
+
+
+class OpenSearchIndex:
+    """Keeps to the index that the URL names now, so that one run never mixes two corpora."""
+
+    def __init__(self, url: str) -> None:
+        self._client, alias = connect(url)
+        self._url = url
+        if not (found := published(self._client, alias, url)):
+            raise SetieError(f"{url}: there is no such index; build it with `setie index`")
+        if found.version != FORMAT_VERSION:
+            raise SetieError(
+                f"{url}: this index has format {found.version}, and this version of setie reads format "
+                f"{FORMAT_VERSION}; build it again with `setie index --overwrite`"
+            )
+        self._name = found.name
+        [everything] = self._ask([COUNT])
+        self._size: int = everything["hits"]["total"]["value"]
+        self._shards: int = everything["_shards"]["total"]
+        self._corrections = lru_cache(50_000)(self._find_corrections)
+
+    @property
+    def identity(self) -> str:
+        return self._name
+
+    def __len__(self) -> int:
+        return self._size
+
+    def search(self, texts: Sequence[str], count: int, spelling: bool) -> list[list[Hit]]:
+        if (size := min(count, self._size)) > MOST_HITS:
+            raise SetieError(f"OpenSearch returns at most {MOST_HITS:,} documents for a query, not {count:,}")
+        asked = [query_terms(text) for text in texts]
+        stems = self._stems(term for terms in asked for term in terms)
+        searches = [_best(self._weighted(terms, stems, spelling), size) for terms in asked]
+        return [
+            [Hit(Document(**hit["_source"]), hit["sort"][0]) for hit in answer["hits"]["hits"]]
+            for answer in self._ask(searches)
+        ]
+
+    def titled(self, keys: Sequence[str], spelling: bool) -> list[list[Document]]:
+        distinct = [key for key in dict.fromkeys(keys) if key]
+        if not spelling:
+            distinct = self._existing(distinct)
+        answers = self._ask([_namesakes(key, spelling) for key in distinct])
+        found = {
+            key: [Document(**hit["_source"]) for hit in answer["hits"]["hits"]]
+            for key, answer in zip(distinct, answers, strict=True)
+        }
+        return [found.get(key, []) for key in keys]
+
+    def frequencies(self, terms: Sequence[str]) -> list[int]:
+        stems = self._stems(terms)
+        return [stems[term].frequency for term in terms]
+
+    def _weighted(self, terms: Sequence[str], stems: dict[str, _Stem], spelling: bool) -> list[tuple[str, float]]:
+        """At most `MOST_QUERY_TERMS * NEAR_TERMS` stems, which is within a server's limit of 1,024 clauses."""
+        weighted = [(stem.text, 1.0) for stem in dict.fromkeys(stems[term] for term in terms) if stem.frequency]
+        for term in terms:
+            if spelling and not stems[term].frequency and may_be_misspelt(term):
+                weighted += self._corrections(term)
+        return weighted
+
+    def _find_corrections(self, term: str) -> list[tuple[str, float]]:
+        """As on disk. A fuzzy query would measure the edit between stems, and a typo can change a stem by more."""
+        known = {stem for stem in self._stems(near_words(term)).values() if stem.frequency}
+        best = sorted(known, reverse=True)[:NEAR_TERMS]
+        return [(stem.text, stem.frequency / sum(stem.frequency for stem in best)) for stem in best]
+
+    def _stems(self, terms: Iterable[str]) -> dict[str, _Stem]:
+        """The term vector of a made-up document gives its stems, and how many of one shard's documents hold each."""
+        stems: dict[str, str] = {}
+        counts: Counter[str] = Counter()
+        for batch, shard in product(_batches(list(set(terms))), range(self._shards)):
+            body = {"doc": {"terms": " ".join(batch)}, "term_statistics": True, "offsets": False}
+            answer = self._client.termvectors(index=self._name, body=body, preference=f"_shards:{shard}")
+            for stem, entry in answer["term_vectors"].get("terms", {}).get("terms", {}).items():
+                for term in (batch[token["position"]] for token in entry["tokens"]):
+                    stems[term] = stem
+                    counts[term] += entry.get("doc_freq", 0)
+        return {term: _Stem(counts[term], stem) for term, stem in stems.items()}
+
+    def _existing(self, keys: Sequence[str]) -> list[str]:
+        """Most keys are no title, and one search rules out thousands."""
+        searches = [
+            {
+                "size": 0,
+                "query": {"terms": {"key": batch}},
+                "aggs": {"keys": {"terms": {"field": "key", "size": len(batch), "execution_hint": "map"}}},
+            }
+            for batch in _batches(keys)
+        ]
+        return [bucket["key"] for answer in self._ask(searches) for bucket in answer["aggregations"]["keys"]["buckets"]]
+
+    def _ask(self, searches: Sequence[Json]) -> list[Json]:
+        return multi_search(self._client, self._name, searches, self._url)
+
+
+def _best(weighted: Iterable[tuple[str, float]], size: int) -> Json:
+    clauses = [{"term": {"terms": {"value": stem, "boost": weight}}} for stem, weight in weighted]
+    query: Json = {"bool": {"should": clauses}} if clauses else {"match_none": {}}
+    return {"query": query, "size": size, "sort": ["_score", "position"], **_DOCUMENTS}
+
+
+def _namesakes(key: str, spelling: bool) -> Json:
+    near = {"fuzzy": {"key": {"value": key, "fuzziness": 1, "transpositions": True, "rewrite": "constant_score"}}}
+    return {"query": near if spelling else {"term": {"key": key}}, "size": NAMESAKES, "sort": "position", **_DOCUMENTS}
+
+
+def _batches(values: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (values[start : start + TERMS_AT_ONCE] for start in range(0, len(values), TERMS_AT_ONCE))
