@@ -28,7 +28,7 @@ def _record(fields: Fields, id: str) -> Record:
         _refuse_misspelt(fields, "objects")
     objects = tuple(_object(item, text) for item in optional(fields, "objects", list))
     tokens = None if fields.get("tokens") is None else _tokens(fields, text)
-    context = None if fields.get("context") is None else tuple(field(fields, "context", list))
+    context = None if fields.get("context") is None else _context(fields)
     return Record(id, text, objects, tokens, context, fields.get("meta"))
 
 
@@ -69,6 +69,14 @@ def _tokens(fields: Fields, text: str) -> tuple[Span, ...]:
     if edges != sorted(edges):
         raise ValueError("'tokens' must lie inside the text, in order, without overlap")
     return tokens
+
+
+def _context(fields: Fields) -> tuple[Fields, ...]:
+    passages = tuple(field(fields, "context", list))
+    for passage in passages:
+        if not isinstance(passage, dict) or not isinstance(passage.get("text"), str):
+            raise ValueError(f"""'context' must be a list of objects like {{"text": "…"}}, but holds {passage!r:.60}""")
+    return passages
 
 
 def _spans(fields: Fields, name: str) -> tuple[Span, ...]:

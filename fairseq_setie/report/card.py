@@ -1,6 +1,7 @@
-"""One record: its marked text, then its relations and events as arrows, then its entities."""
+"""One record: its marked text, then its relations and events as arrows, then its entities and its context."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ..records import ENTITY, TRIGGER, Argument, Record
 from .findings import UNSCORED, Finding, findings_of
@@ -27,8 +28,21 @@ def card(record: Record, findings: Sequence[Finding], palette: Palette) -> Html:
         tag("p", highlight(record.text, places.values()), dir="auto"),
         tag("ul", *arrows, class_="arrows") if arrows else "",
         tag("ul", *entities, class_="entities") if entities else "",
+        _context(record.context) if record.context else "",
         class_="setie tex2jax_ignore mathjax_ignore",  # or a notebook would typeset what lies between dollar signs
     )
+
+
+def _context(passages: Sequence[dict[str, Any]]) -> Html:
+    count = f"{len(passages)} passage{'s' * (len(passages) > 1)}"
+    return tag("details", tag("summary", f"Context: {count}"), *map(_passage, passages))
+
+
+def _passage(passage: dict[str, Any]) -> Html:
+    score = passage.get("score")
+    source = passage.get("doc_id"), f"{score:.2f}" if isinstance(score, float) else score
+    cited = " · ".join(str(part) for part in source if part is not None)
+    return tag("blockquote", tag("div", str(passage.get("text", "")), dir="auto"), tag("cite", cited) if cited else "")
 
 
 def _cells(record: Record, finding: Finding, places: Places) -> list[Html]:

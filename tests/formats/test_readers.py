@@ -340,3 +340,10 @@ def test_lines_are_streamed(tmp_path, format, line):
 def test_no_heavy_imports():
     code = "import sys, fairseq_setie.cli.convert; sys.exit(bool({'torch', 'numpy'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("passage", ["a passage", None, {"doc_id": "d"}, {"text": 3}])
+def test_each_passage_of_context_needs_a_text(read, passage):
+    assert read("jsonl", {"context": [{"text": "a"}]})[0].context == ({"text": "a"},)
+    with pytest.raises(SetieError, match="in:1: 'context' must be a list of objects"):
+        read("jsonl", {"context": [{"text": "a"}, passage]})

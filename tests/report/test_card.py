@@ -69,5 +69,17 @@ def test_text_stays_text(hostile):
     assert not {"script", "img"} & {element.tag for element in card.iter()}
 
 
+def test_context_is_folded_away_and_stays_text(hostile):
+    context = (
+        {"doc_id": hostile, "text": hostile, "score": 1.234},
+        {"text": "b"},
+        {"doc_id": 0, "text": "", "score": []},
+    )
+    folded = ElementTree.fromstring(f"<div>{record_html(Record('1', 'a', context=context))}</div>").find(".//details")
+    assert folded.get("open") is None
+    assert list(map(words, folded)) == ["Context: 3 passages", f"{hostile}{hostile} · 1.23", "b", "0 · []"]
+    assert "<details" not in record_html(Record("1", "a", context=()))
+
+
 def test_a_blank_record():
     assert [element.tag for element in drawn("")] == ["header", "p"]
