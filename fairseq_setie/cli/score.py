@@ -9,16 +9,19 @@ from pathlib import Path
 from .. import formats
 from ..errors import SetieError, located
 from ..files import write_stdout
-from ..formats import conll
-from ..records import RELATION, Record
+from ..formats import conll, tags
+from ..records import ENTITY, RELATION, Record
 from ..schema import Schema, aligned
-from ..scoring import Rule, check_paired, evaluate
-from ..scoring.measures import measures_of, objects_of
+from ..scoring import MULTICONER, CoarseClasses, Rule, check_paired, evaluate
+from ..scoring.measures import MEASURES, measures_of, objects_of
 from ..scoring.rule import lack_offsets
 from ..scoring.table import table
 from . import options
 
 logger = logging.getLogger(__name__)
+
+TAGS = "tags"
+"""The format of predictions that hold no text, and so are read along with gold."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pred", type=Path, metavar="PRED", help="a record for each of those, in --pred-format")
     add_scoring(parser)
     parser.add_argument("--macro", action="store_true", help="add the mean over labels")
+    parser.add_argument("--coarse", action="store_true", help="also score entities by MultiCoNER's six coarse classes")
+    parser.add_argument("--coarse-map", type=Path, metavar="FILE", help='or by your own: {"PER": ["Artist", …], …}')
     parser.add_argument("--json", action="store_true", help="print one JSON object in place of the table")
 
     add = parser.add_argument_group("statistics").add_argument
@@ -38,7 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def add_scoring(parser: argparse.ArgumentParser) -> None:
     """The options that decide what is a hit, which `setie report` shares."""
     options.add_format(parser)
-    options.add_format(parser, "--pred-format")
+    choices, help = [*formats.READERS, TAGS], f"one of those, or {TAGS}: a tag for each word of gold (default: jsonl)"
+    parser.add_argument("--pred-format", choices=choices, default="jsonl", metavar="FORMAT", help=help)
     parser.add_argument("--kinds", type=options.kinds, help="only these, such as relation,entity")
 
     add = parser.add_argument_group("the rule").add_argument
@@ -59,12 +65,15 @@ def run(args: argparse.Namespace) -> None:
     gold, rule = read_gold(args)
     predicted = read_predictions(args.pred, args, gold, rule)
     other = read_predictions(args.compare, args, gold, rule) if args.compare else None
+    coarse = _coarse(args, {args.gold: gold, args.pred: predicted, args.compare: other or []})
     resampler = None
     if args.bootstrap or args.compare:
         from ..scoring.resampling import Resampler  # importing numpy takes longer than scoring does
 
         resampler = Resampler(args.samples, args.seed)
-    results = evaluate(gold, predicted, rule, args.kinds, macro=args.macro, resampler=resampler, other=other)
+    results = evaluate(
+        gold, predicted, rule, args.kinds, macro=args.macro, coarse=coarse, resampler=resampler, other=other
+    )
     if args.json:
         measures = {result.measure: result.to_dict() for result in results}
         first = results[0].measure
@@ -72,6 +81,18 @@ def run(args: argparse.Namespace) -> None:
     else:
         text = table(results)
     write_stdout([text + "\n"])
+
+
+def _coarse(args: argparse.Namespace, files: dict[Path, list[Record]]) -> CoarseClasses | None:
+    if not (args.coarse or args.coarse_map):
+        return None
+    if all(MEASURES[measure] != ENTITY for measure in measures_of(files[args.gold], args.kinds)):
+        raise SetieError(f"{args.gold}: coarse classes need entities to score; check --format and --kinds")
+    coarse = CoarseClasses.read(args.coarse_map) if args.coarse_map else MULTICONER
+    for path, records in files.items():
+        with located(str(path)):
+            coarse.check(records)
+    return coarse
 
 
 def read_gold(args: argparse.Namespace) -> tuple[list[Record], Rule]:
@@ -92,14 +113,14 @@ def _rule(args: argparse.Namespace, gold: Sequence[Record]) -> Rule:
         types=args.types,
         multiset=args.multiset,
         symmetric=frozenset(symmetric),
-        bio=args.bio if "conll" in (args.format, args.pred_format) else None,
+        bio=args.bio if {"conll", TAGS} & {args.format, args.pred_format} else None,
         **({"match": args.match} if args.match else {}),
     )
 
 
 def read_predictions(path: Path, args: argparse.Namespace, gold: Sequence[Record], rule: Rule) -> list[Record]:
     roles = {item.label: [each.role for each in item.arguments] for item in objects_of(gold, [RELATION])}
-    predicted = list(aligned(read(path, args.pred_format, args.bio), roles))
+    predicted = list(aligned(read(path, args.pred_format, args.bio, gold), roles))
     with located(str(path)):
         check_paired(gold, predicted)
     if _has_scores(gold) and not _has_scores(predicted):
@@ -113,7 +134,11 @@ def _has_scores(records: Sequence[Record]) -> bool:
     return any(item.score is not None for item in objects_of(records))
 
 
-def read(path: Path, format: str, bio: str) -> list[Record]:
+def read(path: Path, format: str, bio: str, gold: Sequence[Record] | None = None) -> list[Record]:
+    if format == TAGS:
+        if gold is None:
+            raise SetieError(f"{path}: tags hold no text; give the file that they belong to as --gold")
+        return list(tags.read(path, gold, strict=bio == "strict"))
     return list(conll.read(path, strict=bio == "strict") if format == "conll" else formats.read(path, format))
 
 

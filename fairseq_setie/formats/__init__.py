@@ -22,6 +22,7 @@ from . import (
     spert,
     table,
     table_writer,
+    tags,
     text,
     uie,
 )
@@ -51,6 +52,7 @@ WRITERS: dict[str, Callable[[Iterable[Record], Path | None], None]] = {
     "jsonl": jsonl.write,
     "csv": table_writer.write,
     "conll": conll.write,
+    "tags": tags.write,
     "brat": brat_writer.write,
 }
 

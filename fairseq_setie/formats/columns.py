@@ -31,7 +31,10 @@ class Columns:
         columns = [set(cells) for cells in zip(*(row for row in rows if len(row) == count), strict=True)]
         if count == 1:
             if OUTSIDE in columns[0] and all(map(TAG.fullmatch, columns[0])):
-                raise ValueError("the file has tags but no tokens; put each token before its tag")
+                raise ValueError(
+                    "the file has tags but no tokens; put each token before its tag, "
+                    "or score it with --pred-format tags"
+                )
             return cls(separator, count, token=0, tag=None)
         numbered = count > 2 and all(map(str.isdecimal, columns[0])) and columns[1] != {UNLABELLED}
         token = 1 if numbered else 0

@@ -85,23 +85,23 @@ def write(records: Iterable[Record], path: Path | None) -> None:
 
 
 def _lines(record: Record, lost: Tally) -> Iterator[str]:
-    entities = _flat_entities(record)
+    entities = flat_entities(record)
     words = _cut(split_words(record.text) if record.tokens is None else record.tokens, entities)
     starts = [start for start, _ in words]
     ends = [
         (bisect_left(starts, start), bisect_left(starts, end) - 1, label) for (start, end), label in entities.items()
     ]
-    chunks = [(first, last, _cell(label)) for first, last, label in ends if first <= last]
+    chunks = [(first, last, cell(label)) for first, last, label in ends if first <= last]
     lost.add(f"record {record.id}", len(record.objects) - len(chunks))
     meta = record.meta if isinstance(record.meta, dict) else {}
     fields = [f"{name}={value}" for name, value in meta.items() if name != "id"]
-    yield "\t".join(map(_cell, [f"# id {_cell(record.id)}", *fields]))
+    yield "\t".join(map(cell, [f"# id {cell(record.id)}", *fields]))
     for (start, end), tag in zip(words, bio.encode(chunks, len(words)), strict=True):
-        yield f"{_cell(record.text[start:end])}\t{tag}"
+        yield f"{cell(record.text[start:end])}\t{tag}"
     yield ""
 
 
-def _flat_entities(record: Record) -> dict[Span, str]:
+def flat_entities(record: Record) -> dict[Span, str]:
     """The labels of the entities with one span. Of those that overlap, the longest stays."""
     entities = [(item.arguments[0].spans, item.label) for item in record.objects if item.kind == ENTITY]
     whole = [(spans[0], label) for spans, label in entities if len(spans) == 1]
@@ -119,5 +119,5 @@ def _cut(words: Iterable[Span], entities: Iterable[Span]) -> list[Span]:
     return [piece for points in cuts for piece in pairwise(points)]
 
 
-def _cell(text: str) -> str:
+def cell(text: str) -> str:
     return re.sub(r"[\t\r\n]", " ", text).strip(" ") or "_"

@@ -3,6 +3,7 @@
 Only `resampling` needs numpy, so it is not imported here.
 """
 
+from .coarse import MULTICONER, CoarseClasses
 from .counts import Counts
 from .evaluation import evaluate
 from .matching import count, count_by_label
@@ -13,6 +14,8 @@ from .rule import Rule
 from .signature import signature, summary
 
 __all__ = [
+    "MULTICONER",
+    "CoarseClasses",
     "Counts",
     "Result",
     "Rule",

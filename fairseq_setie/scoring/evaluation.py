@@ -1,13 +1,17 @@
 """Scoring a whole file."""
 
 from collections.abc import Collection, Sequence
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, compress
 from typing import TYPE_CHECKING
 
-from ..records import Record
+from ..records import ENTITY, Record
+from ..typos import is_noisy
 from .calibration import CALIBRATED, calibration_error
+from .coarse import CoarseClasses
 from .counts import AVERAGES
-from .measures import headline, measures_of
+from .matching import Verdict
+from .measures import MEASURES, headline, measures_of
 from .results import Overall, Result
 from .rule import Rule
 from .tally import judge_all, tally, totals
@@ -23,24 +27,50 @@ def evaluate(
     kinds: Collection[str] | None = None,
     *,
     macro: bool = False,
+    coarse: CoarseClasses | None = None,
     resampler: "Resampler | None" = None,
     other: Sequence[Record] | None = None,
 ) -> list[Result]:
     """A result for each measure that gold annotates, the headline first.
 
-    A `resampler` adds intervals and, given the `other` system's predictions, a paired test.
+    A `resampler` adds intervals and, given the `other` system's predictions, a paired test. A result has the
+    parts `clean` and `noisy` if gold has both. With `coarse`, one of entities also has a part of that name.
     """
+    scorer = _Scorer(list(AVERAGES) if macro else ["micro"], resampler)
+    systems = [predicted] if other is None else [predicted, other]
     results = []
     for measure in measures_of(gold, kinds) or [headline(gold, kinds)]:
-        verdicts = judge_all(gold, predicted, measure, rule)
-        ours = tally(verdicts)
-        theirs = None if other is None else tally(judge_all(gold, other, measure, rule))
-        labels, averages = totals(ours), {}
-        for name in AVERAGES if macro else ["micro"]:
-            average = AVERAGES[name]
-            intervals = resampler.intervals(ours, average) if resampler else None
-            comparison = resampler.compare(ours, theirs, average) if resampler and theirs else None
-            averages[name] = Overall(average(labels.values()), intervals, comparison)
-        error = calibration_error(chain.from_iterable(verdicts)) if measure in CALIBRATED else None
-        results.append(Result(measure, rule, labels, averages, verdicts, error))
+        result = scorer.score(gold, systems, measure, rule)
+        if coarse and MEASURES[measure] == ENTITY:
+            expected, *found = map(coarse.applied, [gold, *systems])
+            result.parts["coarse"] = scorer.score(expected, found, measure, replace(rule, coarse=coarse.name))
+        results.append(result)
     return results
+
+
+@dataclass(frozen=True)
+class _Scorer:
+    averages: list[str]
+    resampler: "Resampler | None"
+
+    def score(self, gold: Sequence[Record], systems: Sequence[Sequence[Record]], measure: str, rule: Rule) -> Result:
+        """The result of the first system."""
+        verdicts = [judge_all(gold, predicted, measure, rule) for predicted in systems]
+        result, noisy = self._summed(verdicts, measure, rule), list(map(is_noisy, gold))
+        if any(noisy) and not all(noisy):
+            for name, chosen in {"clean": [not each for each in noisy], "noisy": noisy}.items():
+                subset = [list(compress(system, chosen)) for system in verdicts]
+                result.parts[name] = self._summed(subset, measure, replace(rule, subset=name))
+        return result
+
+    def _summed(self, verdicts: list[list[list[Verdict]]], measure: str, rule: Rule) -> Result:
+        """`verdicts` holds those of each system on each record."""
+        ours, theirs = tally(verdicts[0]), tally(verdicts[1]) if verdicts[1:] else None
+        labels, averages = totals(ours), {}
+        for name in self.averages:
+            average = AVERAGES[name]
+            intervals = self.resampler.intervals(ours, average) if self.resampler else None
+            comparison = self.resampler.compare(ours, theirs, average) if self.resampler and theirs else None
+            averages[name] = Overall(average(labels.values()), intervals, comparison)
+        error = calibration_error(chain.from_iterable(verdicts[0])) if measure in CALIBRATED else None
+        return Result(measure, rule, labels, averages, verdicts[0], error)

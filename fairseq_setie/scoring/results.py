@@ -1,5 +1,6 @@
 """What scoring a file yields, and its form in JSON."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -49,17 +50,27 @@ class Result:
     verdicts: list[list[Verdict]] = field(default_factory=list, repr=False)
     """Those of each record."""
     calibration_error: float | None = None
+    parts: dict[str, "Result"] = field(default_factory=dict)
+    """The same measure on the `clean` and the `noisy` records, and with `coarse` classes, where there are any."""
 
     @property
     def counts(self) -> Counts:
         return sum(self.labels.values(), Counts())
 
+    def with_parts(self) -> Iterator["Result"]:
+        """This result, then its parts and theirs."""
+        yield self
+        for part in self.parts.values():
+            yield from part.with_parts()
+
     def to_dict(self) -> dict[str, Any]:
-        """The micro average at the top level, and any other under its name."""
+        """The micro average at the top level, and any other, and each part, under its name."""
         averages = {
             name: overall.to_dict() | {"signature": signature(self.measure, self.rule, name)}
             for name, overall in self.averages.items()
         }
         labels = {label: counts.score._asdict() | asdict(counts) for label, counts in self.labels.items()}
         calibration = {} if self.calibration_error is None else {"calibration_error": self.calibration_error}
-        return averages.pop("micro") | asdict(self.counts) | calibration | averages | {"labels": labels}
+        counts = asdict(self.counts) | {"records": len(self.verdicts)}
+        parts = {name: part.to_dict() for name, part in self.parts.items()}
+        return averages.pop("micro") | counts | calibration | averages | {"labels": labels} | parts

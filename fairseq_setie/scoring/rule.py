@@ -21,6 +21,10 @@ class Rule:
     """Whether gold gives types to the arguments of relations. If not, predicted types are ignored."""
     bio: Literal["conlleval", "strict"] | None = None
     """How ill-formed BIO tags were read, if there were tags. It is only named in the signature."""
+    coarse: str | None = None
+    """The name of the coarse classes that replaced the labels. It too is only named in the signature."""
+    subset: str | None = None
+    """Likewise `clean` or `noisy`, if only those records were scored."""
 
     @classmethod
     def for_gold(cls, gold: Iterable[Record], **overrides: Any) -> "Rule":

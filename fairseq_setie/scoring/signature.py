@@ -17,8 +17,8 @@ def signature(measure: str, rule: Rule, average: str = "micro") -> str:
     if kind == RELATION:
         settings["symmetric"] = ",".join(sorted(rule.symmetric)) or "none"
     settings["average"] = average
-    if rule.bio:
-        settings["bio"] = rule.bio
+    optional = {"bio": rule.bio, "coarse": rule.coarse, "subset": rule.subset}
+    settings |= {name: value for name, value in optional.items() if value}
     return "|".join([measure, *(f"{name}:{value}" for name, value in settings.items())])
 
 

@@ -10,12 +10,17 @@ _COLUMNS = ("P", "R", "F1", "hits", "gold", "predicted")
 
 
 def table(results: Sequence[Result]) -> str:
-    """A block for each measure. The last line is always the micro summary of the first."""
-    first = results[0]
+    """A block for each measure and part, then the summaries of the first. The last line is always its micro average."""
+    first, *parts = results[0].with_parts()
+    results = [part for result in results for part in result.with_parts()]
     width = max(len(name) for result in results for name in (*result.labels, "(micro)"))
     blocks = ["\n".join(_block(result, width)) for result in results]
-    summaries = [summary(first.averages[name].score, first.measure, first.rule, name) for name in first.averages]
-    return "\n\n".join([*blocks, "\n".join(reversed(summaries))])
+    summaries = [
+        summary(result.averages[name].score, result.measure, result.rule, name)
+        for result in (*parts, first)
+        for name in reversed(result.averages)
+    ]
+    return "\n\n".join([*blocks, "\n".join(summaries)])
 
 
 def _block(result: Result, width: int) -> Iterator[str]:
