@@ -1,8 +1,10 @@
 """`setie retrieve`: fill the context of each record from an index."""
 
 import argparse
+import sys
 from collections.abc import Iterable
 from dataclasses import fields, replace
+from itertools import chain, islice
 from pathlib import Path
 
 from tqdm import tqdm
@@ -11,6 +13,7 @@ from .. import formats
 from ..files import STDIN
 from ..records import Record
 from ..retrieval import Retrieval, Retriever
+from ..retrieval.resuming import describe_run, journal_for
 from ..retrieval.settings import PRESELECTIONS
 from ..spool import Spool
 from . import options
@@ -24,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_formats(parser, "jsonl", ("jsonl",))
     add("--device", choices=("cpu", "cuda"), help="for the re-ranker (default: cuda, if there is one)")
     add_settings(parser)
+    parser.epilog = "With --out, an interrupted run goes on where it stopped when the same command is run again."
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -52,6 +56,24 @@ def settings(args: argparse.Namespace, base: Retrieval) -> Retrieval:
 
 
 def run(args: argparse.Namespace) -> None:
-    records: Iterable[Record] = Spool(read_source(args))
+    records = read_source(args)
     retriever = Retriever(args.index, settings(args, Retrieval()), args.device)
-    formats.stream(tqdm(retriever.retrieve(records), disable=None), args.out)
+    if args.out is not None:
+        _write_resuming(Spool(records), retriever, args.out)
+    elif args.source != STDIN:
+        spool = Spool(records)  # so that a malformed line leaves no output
+        formats.stream(_counted(retriever.retrieve(spool), len(spool), shown=not sys.stdout.isatty()), None)
+    elif sys.stdin.isatty():  # someone is typing, and waits for each answer
+        formats.stream(chain.from_iterable(retriever.retrieve([record]) for record in records), None)
+    else:
+        formats.stream(_counted(retriever.retrieve(records), None, shown=not sys.stdout.isatty()), None)
+
+
+def _write_resuming(records: Spool, retriever: Retriever, out: Path) -> None:
+    with journal_for(out, describe_run(records, retriever)) as journal:
+        journal.extend(_counted(retriever.retrieve(islice(records, journal.done, None)), len(records) - journal.done))
+
+
+def _counted(records: Iterable[Record], total: int | None, shown: bool = True) -> Iterable[Record]:
+    """Results come in bursts, so only the mean rate since the start tells the time left."""
+    return tqdm(records, total=total, unit=" records", smoothing=0, disable=None if shown else True)

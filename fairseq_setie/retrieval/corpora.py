@@ -2,19 +2,21 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import SetieError, located
-from ..files import Placed, read_lines, read_text
+from ..files import Placed, name_of, read_lines, read_text
 from ..formats.reading import Fields, field, json_object, optional
 
 logger = logging.getLogger(__name__)
 
 _COLLECTIONS = ".jsonl", ".json", ".ndjson", ".tsv"
 _IDS = "wikipedia_id", "_id", "id", "docid", "doc_id", "pid"
+_HEADINGS = "url", "title", "text", "body", "contents", "passage"
 _LAYOUTS = "BEIR, Pyserini or KILT JSON lines, MS MARCO's TSV, or a folder of text files"
 
 
@@ -63,13 +65,15 @@ def _read_collection(path: Path) -> Iterator[Document]:
     if first := next(lines, None):
         read = _read_json if first[1].lstrip().startswith(("{", "[")) else _read_tsv
         yield from read(chain([first], lines))
+    else:
+        logger.info(f"{name_of(path)} is empty")
 
 
 def _read_json(lines: Placed) -> Iterator[Document]:
     for place, line in lines:
         with located(place):
             if line.lstrip().startswith("[") or line.strip() == "{":
-                raise ValueError("expected one whole JSON object on each line; `jq -c` rewrites a file that way")
+                raise ValueError("expected one whole JSON object on each line; rewrite the file as JSON lines")
             document = _from_fields(json_object(line))
         yield document
 
@@ -99,16 +103,22 @@ def _read_tsv(lines: Placed) -> Iterator[Document]:
         cells = line.split("\t")
         if not width:
             width = len(cells)
+            if re.search(r"\r\S+\t", line):
+                raise SetieError(f"{place}: the lines end in CR alone; save the file with LF or CRLF")
             if width not in (2, 4):
                 raise SetieError(
                     f"{place}: expected a JSON object, or 2 columns (id, text) or 4 (id, URL, title, text) "
                     f"with tabs between them, not {width}; a corpus is {_LAYOUTS}"
                 )
-            if cells[0].strip().lower() in _IDS:
+            names = [cell.strip().lower() for cell in cells]
+            if set(names) <= {*_IDS, *_HEADINGS}:
+                if names[0] not in _IDS or (width == 4 and names[2] != "title"):
+                    raise SetieError(f"{place}: the columns must be id and text, or id, URL, title and text, in order")
                 logger.info(f"{place}: left out, since it is a header")
                 continue
         if len(cells) != width:
             raise SetieError(f"{place}: expected {width} columns with tabs between them, as above, not {len(cells)}")
-        if not cells[0].strip():
-            raise SetieError(f"{place}: the first column must hold the document's id")
-        yield Document(cells[0].strip(), cells[2] if width == 4 else "", cells[-1])
+        id = cells[0].strip()
+        if not id or id[0] == '"' or (" " in id and (width == 4 or not cells[-1])):
+            raise SetieError(f"{place}: the first column must hold a document's id, unquoted, not {id!r:.40}")
+        yield Document(id, cells[2] if width == 4 else "", cells[-1])

@@ -14,9 +14,13 @@ from .corpora import Document
 from .index import Hit, needing_extra
 from .terms import query_terms, terms, words
 
+_LONG_WORD = 30
+"""Characters per word beyond which a text is measured by its characters."""
 _ASIDE = regex.compile(r" ?[(（][^()（）]*[)）]| ?\[[^\[\]]*\]")
-_PIECE = regex.compile(r"\s*(?:[\p{Han}\p{Hiragana}\p{Katakana}]|[^\s\p{Han}\p{Hiragana}\p{Katakana}]{1,30})")
-_SHORTEST_DEFINITION = 5
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_PIECE = regex.compile(rf"\s*(?:[{_UNSPACED}]|[^\s{_UNSPACED}]{{1,{_LONG_WORD}}})")
+_SHORTEST_DEFINITION = 5  # words
+_OVERLAP_WEIGHT = 2
 
 
 class Passage(NamedTuple):
@@ -42,7 +46,7 @@ def passages_of(hit: Hit, length: int) -> list[Passage]:
     bodies: list[str] = []
     room = 0
     for sentence, size in _sentences(hit.document.text.strip() or hit.document.title, length):
-        if not bodies or size > room:
+        if not bodies or size > room or len(bodies[-1] + sentence) > _LONG_WORD * length:
             bodies.append("")
             room = length
         bodies[-1] += sentence
@@ -75,7 +79,7 @@ def lexically_best(sentence: str, passages: Sequence[Passage], count: int) -> li
     shared = [sorted(wanted.intersection(term[:6] for term in terms(passage.text))) for passage in passages]
     holders = Counter(chain.from_iterable(shared))
     scores = [
-        passage.score + sum(math.log1p(len(passages) / holders[term]) for term in found) * 2
+        passage.score + _OVERLAP_WEIGHT * sum(math.log1p(len(passages) / holders[term]) for term in found)
         for passage, found in zip(passages, shared, strict=True)
     ]
     return [passages[index] for index in sorted(range(len(passages)), key=lambda index: -scores[index])[:count]]
@@ -93,7 +97,7 @@ def _sentences(text: str, length: int) -> Iterator[tuple[str, int]]:
 
     for line in re.findall(r"\S[^\n]*(?:\n(?=[^\S\n]*[a-z])[^\n]*)*", text):  # a small letter continues a line
         for sentence in sentencex.segment("en", " ".join(line.split()) + " "):
-            if (size := len(words(sentence))) <= 2 * length and len(sentence) <= 30 * length:
+            if (size := len(words(sentence))) <= 2 * length and len(sentence) <= _LONG_WORD * length:
                 yield sentence, size
                 continue
             pieces = _PIECE.findall(sentence)

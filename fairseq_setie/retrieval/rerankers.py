@@ -133,7 +133,7 @@ def _batches(lengths: list[int], tokens: int) -> Iterator[list[int]]:
 class _Linear(kernels.Linear):
     """Computes in its weights' precision, so that scores come from a head in fp32 and seldom tie."""
 
-    def __init__(self, weight: nn.Parameter, bias: nn.Parameter | None) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__(weight.shape[1], weight.shape[0], device="meta")
         self.weight, self.bias = weight, bias  # type: ignore[assignment]
 

@@ -1,0 +1,88 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+import transformers
+from tiny import DEVICES, reviews
+from tokenizers import processors
+
+from fairseq_setie import SetieError
+from fairseq_setie.retrieval import rerankers
+
+TEXTS = [record.text for record in reviews()[:24]]
+PAIRS = list(zip(TEXTS[:12], TEXTS[12:], strict=True))
+
+
+@pytest.fixture(params=[False, True], ids=["fp32", "bf16"])
+def tolerance(request, monkeypatch):
+    monkeypatch.setattr(rerankers.kernels, "gains_from_bf16", lambda _: request.param)
+    monkeypatch.setitem(rerankers.BATCH_TOKENS, "cpu", 200)
+    return 0.05 if request.param else 1e-4
+
+
+def cross_encoder(encoder, folder, classes=1):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
+    specials = [(token, tokenizer.convert_tokens_to_ids(token)) for token in ("[CLS]", "[SEP]")]
+    template = processors.TemplateProcessing("[CLS] $A [SEP]", "[CLS] $A [SEP] $B:1 [SEP]:1", specials)
+    tokenizer.backend_tokenizer.post_processor = template
+    torch.manual_seed(0)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(encoder, num_labels=classes)
+    tokenizer.save_pretrained(folder)
+    model.save_pretrained(folder)
+    return tokenizer, model.eval()
+
+
+def mono_t5(backbone, folder):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(backbone)
+    tokenizer.add_tokens(["true", "false"])
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(backbone)
+    tokenizer.save_pretrained(folder)
+    model.save_pretrained(folder)
+    return tokenizer, model.eval()
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(("family", "classes"), [("bert", 1), ("bert", 2), ("roberta", 1), ("distilbert", 1)])
+def test_a_cross_encoder_scores_as_transformers_does(encoders, tmp_path, tolerance, family, classes, device):
+    tokenizer, model = cross_encoder(encoders[family], tmp_path, classes)
+    logits = torch.cat([model(**tokenizer(*pair, return_tensors="pt")).logits for pair in PAIRS])
+    expected = logits[:, 0] if classes == 1 else logits.log_softmax(1)[:, 1]
+    reranker = rerankers.load(str(tmp_path), device)
+    assert reranker.score(PAIRS) == pytest.approx(expected.tolist(), abs=tolerance)
+    assert len(reranker.score([("soup " * 200_000, "cold " * 1000), ("", "")])) == 2
+    assert reranker.score([]) == []
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("family", ["t5", "flan"])
+def test_monot5_scores_true_against_false(backbones, tmp_path, tolerance, family, device):
+    tokenizer, model = mono_t5(backbones[family], tmp_path)
+
+    def plain(query, document):
+        ids = tokenizer(f"Query: {query} Document: {document} Relevant:", add_special_tokens=False).input_ids
+        logits = model(torch.tensor([[*ids, tokenizer.eos_token_id]]), decoder_input_ids=torch.tensor([[0]])).logits
+        return logits[0, 0, tokenizer.convert_tokens_to_ids(["true", "false"])].log_softmax(0)[0].item()
+
+    expected = [plain(*pair) for pair in PAIRS]
+    assert rerankers.load(str(tmp_path), device).score(PAIRS) == pytest.approx(expected, abs=tolerance)
+
+
+def test_monot5_cuts_the_document_and_keeps_the_suffix(backbones, tmp_path):
+    tokenizer, _ = mono_t5(backbones["t5"], tmp_path)
+    (ids,) = rerankers.load(str(tmp_path))._encode(["soup " * 900], ["cold " * 900])["input_ids"]
+    suffix = [*tokenizer("Relevant:", add_special_tokens=False).input_ids, tokenizer.eos_token_id]
+    assert len(ids) == 512 and ids[-len(suffix) :] == suffix and "cold" in tokenizer.decode(ids)
+
+
+def test_threads_share_a_reranker(bert, tmp_path):
+    cross_encoder(bert, tmp_path)
+    reranker = rerankers.load(str(tmp_path))
+    with ThreadPoolExecutor(4) as pool:
+        for scores in pool.map(reranker.score, [PAIRS] * 8):
+            assert scores == pytest.approx(reranker.score(PAIRS), abs=0.02)
+
+
+def test_a_model_that_cannot_rerank_is_refused(bert, backbones, tmp_path):
+    for name, cause in (bert, "no trained head"), (backbones["t5"], "lacks"), (tmp_path, "--reranker none"):
+        with pytest.raises(SetieError, match=cause):
+            rerankers.load(str(name))
