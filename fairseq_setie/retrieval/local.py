@@ -49,7 +49,7 @@ class LocalIndex:
         return [self._searcher.doc_freq("terms", stem) for stem in _stems(terms)]
 
     def _query(self, text: str, spelling: bool) -> Query:
-        """Only a plain union of terms lets tantivy skip the blocks that cannot reach the top."""
+        """Built from terms, since tantivy's parser would read brackets, colons and hyphens as operators."""
         found = query_terms(text)
         clauses = [self._term(stem) for stem in dict.fromkeys(_stems(found))]
         if spelling:
