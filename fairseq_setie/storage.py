@@ -87,5 +87,5 @@ def _load_checkpoint(path: Path) -> Stored:
         raise SetieError(f"{path} is no model: it is not a whole checkpoint, or would run code on loading") from None
     task_state = state.get("task_state", {}) if isinstance(state, dict) else {}
     blueprint = blueprint_in(task_state, path)
-    weights = {name.removeprefix("core."): value for name, value in state["model"].items()}
+    weights = {name.removeprefix("core."): value for name, value in state["model"].items() if name.startswith("core.")}
     return Stored(blueprint, weights, task_state["stock"])

@@ -15,13 +15,13 @@ setie convert "$work/clean.jsonl" --typos 0.2 --out "$work/typos.jsonl"
 
 for row in "$@"; do
   train=(--train "$data/en-train.conll" --format conll) index=() retrieval=(--passages 2)
-  options=(--target bio --backbone sentence-transformers/all-MiniLM-L6-v2 --epochs 5)
+  options=(--target bio --backbone sentence-transformers/all-MiniLM-L6-v2 --epochs 4)
   flags=(--best-checkpoint-metric macro_f1)
   if [[ $row == *-cured ]]; then options+=(--typos 0.1) retrieval+=(--titles --spelling); fi
   case ${row%-cured} in
     crf) flags+=(--focal-weight 0) ;;
     focal) ;;
-    bert-base) options+=(--backbone google-bert/bert-base-uncased --epochs 4) flags+=(--batch-size 32) ;;
+    bert-base) options+=(--backbone google-bert/bert-base-uncased --epochs 3) flags+=(--batch-size 32) ;;
     context)
       index=(--index "$work/index") train=(--train "$work/$row.jsonl" --context 128 "${retrieval[@]}")
       [[ -d $work/index ]] || setie index "${CORPUS:?name the corpus in CORPUS}" --out "$work/index"

@@ -111,15 +111,13 @@ class CrfFocalCriterion(SourceCriterion):
         self.weights = torch.nn.Buffer(class_weights(counts, str(cfg.class_weights)), persistent=False)
 
     def losses(self, model: Any, sample: dict[str, Any]) -> Tensor:
-        sentences = sample["batch"].to(self.weights.device)
-        words, tags = sentences.words, sample["tags"]
+        sentences, tags = sample["batch"].to(self.weights.device), sample["tags"]
         with self.task.autocast(model):
-            log_probs = model(sentences)
-        crf = -model.core.crf.log_likelihood(sentences.of_words(log_probs), words.pad(tags), words.filled)
+            log_probs, log_likelihoods = model(sentences, tags)
         # Every subword has a target, O unless it starts a word, and counts only if it is tagged.
         targets = torch.zeros_like(sentences.sources.ids).index_copy_(0, sentences.firsts, tags)
         counted = (sentences.in_context & self.cfg.focal_on_context).index_fill_(0, sentences.firsts, True)
         focal = sentences.sources.packing.pad(
             focal_loss(log_probs, targets, self.weights, self.cfg.focal_gamma) * counted
         )
-        return self.cfg.focal_weight * focal.sum(1) + (1 - self.cfg.focal_weight) * crf
+        return self.cfg.focal_weight * focal.sum(1) - (1 - self.cfg.focal_weight) * log_likelihoods

@@ -1,4 +1,4 @@
-"""`--arch setie`, a pretrained BART or T5 on the tree path, and `--arch crf_tagger`."""
+"""`--arch setie`: a pretrained BART or T5 on the tree path."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,6 @@ from ..modeling.batches import Batch
 from ..modeling.initialise import initialise
 from ..modeling.interface import Stepper
 from ..modeling.transformer import Transformer
-from ..tagging.tagger import Tagger
 
 if TYPE_CHECKING:
     from .task import ExtractionTask
@@ -62,34 +61,3 @@ class SetieModel(BaseFairseqModel):
 
     def stepper(self, sources: Sequence[Sequence[int]]) -> Stepper:
         return self.core.stepper(sources)
-
-
-@dataclass
-class TaggerConfig(FairseqDataclass):
-    dropout: float = field(default=0.4, metadata={"help": "dropout probability before the linear layer"})
-    encoder_dropout: float = field(default=0.1, metadata={"help": "dropout probability inside a BERT or RoBERTa"})
-    head_rate: float = field(default=100.0, metadata={"help": "the linear layer and the CRF learn this much faster"})
-
-
-@register_model("crf_tagger", dataclass=TaggerConfig)
-class TaggerModel(BaseFairseqModel):
-    def __init__(self, core: Tagger, head_rate: float) -> None:
-        super().__init__()
-        self.core = core
-        for parameter in (*core.linear.parameters(), *core.crf.parameters()):
-            parameter.rate = head_rate  # type: ignore[attr-defined]
-
-    @classmethod
-    def build_model(cls, cfg: TaggerConfig, task: "ExtractionTask") -> "TaggerModel":
-        if not task.blueprint.tags:
-            raise SetieError("--arch crf_tagger needs --task tagging, and data prepared with --target bio")
-        return cls(task.blueprint.tagger(cfg.dropout, cfg.encoder_dropout), cfg.head_rate)
-
-    def load_first_weights(self, task: "ExtractionTask") -> None:
-        if task.run.optimizer._name != "fused_adamw" and task.run.model.head_rate != 1:
-            raise SetieError("only the default optimizer gives the head its own rate; with another, pass --head-rate 1")
-        assert task.data.backbone is not None
-        self.core.encoder.load_state_dict(pretrained.encoder_weights(task.data.backbone, self.core.shape))
-
-    def forward(self, *inputs: object) -> Tensor:
-        return self.core(*inputs)

@@ -28,6 +28,10 @@ class TaggingTask(ExtractionTask):
             raise SetieError("--task tagging needs --arch crf_tagger")
         return super().new_model(cfg)
 
+    def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
+        super().optimizer_step(optimizer, model, update_num)
+        model.update_mean(update_num)
+
     def validate(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
         """[labels, 3] Hits, gold and predicted."""
         totals = dict.fromkeys(dataset.labels, Counts())

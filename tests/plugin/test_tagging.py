@@ -13,7 +13,7 @@ from fairseq_setie import Extractor, formats
 from fairseq_setie.plugin.binarized import Prepared
 from fairseq_setie.plugin.criteria import CrfFocalConfig, CrfFocalCriterion
 from fairseq_setie.plugin.datasets import TaggedDataset
-from fairseq_setie.plugin.model import TaggerConfig, TaggerModel
+from fairseq_setie.plugin.tagging_model import TaggerConfig, TaggerModel
 
 PLUGIN = ["--user-dir", "fairseq_setie", "--task", "tagging"]
 TAGGER = ["--arch", "crf_tagger", "--criterion", "crf_focal"]
@@ -128,7 +128,7 @@ def test_the_loss_mixes_the_crf_and_the_focal_loss_and_masks_the_context(data):
         return CrfFocalCriterion(CrfFocalConfig(**options), task)(model, sample)[0].item()
 
     sentences, tags = sample["batch"], sample["tags"]
-    log_probs, words = model(sentences).detach(), sentences.words
+    log_probs, words = model.core(sentences), sentences.words
     crf = -model.core.crf.log_likelihood(sentences.of_words(log_probs), words.pad(tags), words.filled).sum().item()
     own, context = (
         -((1 - right.exp()) ** 2 * right).sum().item()
@@ -137,3 +137,20 @@ def test_the_loss_mixes_the_crf_and_the_focal_loss_and_masks_the_context(data):
     assert len(tags) == 12
     assert loss() == pytest.approx(0.6 * own + 0.4 * crf, rel=1e-5)
     assert loss(focal_weight=1.0, focal_on_context=True) == pytest.approx(own + context, rel=1e-5)
+
+
+@pytest.mark.parametrize(("average", "expected"), [(1.0, 3.0), (0.5, (1 + 2 * 2 + 3 * 6) / 6), (0.0, 6.0)])
+def test_the_kept_weights_are_a_running_mean(data, average, expected):
+    model = TaggerModel(TaggerConfig(average=average), Prepared(data).blueprint.tagger())
+    for update, value in enumerate([1.0, 2.0, 6.0]):
+        model.learner.crf.start.data.fill_(value)
+        model.update_mean(update)
+    assert model.core.crf.start.tolist() == pytest.approx([expected] * 5)
+
+
+def test_a_resumed_run_equals_an_unbroken_one(data, tmp_path):
+    flags = [*PLUGIN, *TAGGER, "--typos", 0.2, "--disable-validation", "--warmup-updates", 2, "--cpu"]
+    for name, updates in ("whole", 10), ("broken", 3), ("broken", 10):
+        run("fairseq-train", data, *flags, "--save-dir", tmp_path / name, "--max-update", updates)
+    whole, broken = (torch.load(tmp_path / name / "checkpoint_last.pt")["model"] for name in ("whole", "broken"))
+    torch.testing.assert_close(broken, whole, atol=0, rtol=0)

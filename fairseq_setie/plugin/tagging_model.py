@@ -1,0 +1,62 @@
+"""`--arch crf_tagger`."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import BaseFairseqModel, register_model
+from torch import Tensor
+
+from ..errors import SetieError
+from ..modeling import pretrained
+from ..tagging.tagger import Sentences, Tagger
+from .task import ExtractionTask, option
+
+
+@dataclass
+class TaggerConfig(FairseqDataclass):
+    dropout: float = option(0.4, "dropout probability before the linear layer")
+    encoder_dropout: float = option(0.1, "dropout probability inside a BERT or RoBERTa")
+    head_rate: float = option(100.0, "the linear layer and the CRF learn this many times as fast")
+    average: float = option(0.15, "the weights that are kept are a mean over about this share of the latest updates")
+
+
+@register_model("crf_tagger", dataclass=TaggerConfig)
+class TaggerModel(BaseFairseqModel):
+    """At a constant rate the `learner` never settles, so what is validated and exported is its running mean."""
+
+    def __init__(self, cfg: TaggerConfig, core: Tagger) -> None:
+        super().__init__()
+        frozen = {id(each): each for each in core.parameters() if not each.requires_grad}
+        self.cfg, self.learner, self.core = cfg, deepcopy(core, frozen), core.requires_grad_(False)
+        for parameter in (*self.learner.linear.parameters(), *self.learner.crf.parameters()):
+            parameter.rate = cfg.head_rate  # type: ignore[attr-defined]
+
+    @classmethod
+    def build_model(cls, cfg: TaggerConfig, task: ExtractionTask) -> "TaggerModel":
+        if not task.blueprint.tags:
+            raise SetieError("--arch crf_tagger needs --task tagging, and data prepared with --target bio")
+        if not 0 <= cfg.average <= 1:
+            raise SetieError(f"--average must be from 0 to 1, not {cfg.average}")
+        return cls(cfg, task.blueprint.tagger(cfg.dropout, cfg.encoder_dropout))
+
+    def load_first_weights(self, task: ExtractionTask) -> None:
+        if task.run.optimizer._name != "fused_adamw" and self.cfg.head_rate != 1:
+            raise SetieError("only the default optimizer gives the head its own rate; with another, pass --head-rate 1")
+        assert task.data.backbone is not None
+        weights = pretrained.encoder_weights(task.data.backbone, self.core.shape)
+        for tagger in self.core, self.learner:
+            tagger.encoder.load_state_dict(weights)
+
+    def forward(self, sentences: Sentences, tags: Tensor) -> tuple[Tensor, Tensor]:
+        """Each subword's log-probabilities [T, tags], and the CRF's log-likelihood [S] of the words' `tags`."""
+        tagger, words = self.learner if self.training else self.core, sentences.words
+        log_probs = tagger(sentences)
+        return log_probs, tagger.crf.log_likelihood(sentences.of_words(log_probs), words.pad(tags), words.filled)
+
+    @torch.no_grad()
+    def update_mean(self, earlier_updates: int) -> None:
+        pairs = zip(self.core.parameters(), self.learner.parameters(), strict=True)
+        means, latest = zip(*(pair for pair in pairs if pair[1].requires_grad), strict=True)
+        torch._foreach_lerp_(means, latest, 1 / (1 + self.cfg.average * earlier_updates))
