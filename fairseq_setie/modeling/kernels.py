@@ -6,6 +6,8 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 _HAS_ONEDNN = torch.backends.mkldnn.is_available()
+_FEW_KEYS = 256
+"""With more, the attention weights of every layer are too large to keep for the backward pass."""
 
 
 class Linear(nn.Linear):
@@ -39,6 +41,8 @@ class Dropout(nn.Dropout):
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float) -> Tensor:
     """Avoids two slow kernels: the CPU's for bf16, and cuDNN's, which plans anew for every shape."""
+    if queries.is_cpu and queries.dtype == torch.bfloat16 and keys.size(2) <= _FEW_KEYS:
+        return ((queries * scale) @ keys.mT).add_(bias.to(queries.dtype)).softmax(-1) @ values
     if queries.is_cpu:
         with torch.autocast("cpu", enabled=False):
             mixed = F.scaled_dot_product_attention(queries.float(), keys.float(), values.float(), bias, scale=scale)

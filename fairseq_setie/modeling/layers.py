@@ -21,22 +21,31 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 
 
 class Cache:
-    """The keys and values of the nodes decoded so far, in a buffer that doubles when it is full."""
+    """The keys and values of the nodes decoded so far, in a buffer with room for more."""
 
     def __init__(self) -> None:
-        self.buffer = torch.empty(2, 0, 0, 0, 0)
+        self.buffer = torch.empty(0, 0, 2, 0, 0)
+        """[S, room, 2, H, head width]"""
         self.size = 0
 
     def extend(self, new: Tensor) -> Tensor:
         """Takes and returns [2, S, H, nodes, head width]."""
-        old, self.size = self.size, self.size + new.size(3)
-        if self.size > self.buffer.size(3):
-            buffer = new.new_empty(*new.shape[:3], 2 * self.size + 32, new.size(4))
-            if old:
-                buffer[:, :, :, :old] = self.buffer[:, :, :, :old]
-            self.buffer = buffer
-        self.buffer[:, :, :, old : self.size] = new
-        return self.buffer[:, :, :, : self.size]
+        new = new.permute(1, 3, 0, 2, 4)
+        if self.size + new.size(1) > self.buffer.size(1):
+            self._hold(self.buffer[:, : self.size] if self.size else new[:, :0], new.size(1))
+        self.buffer[:, self.size : self.size + new.size(1)] = new
+        self.size += new.size(1)
+        return self.buffer[:, : self.size].permute(2, 0, 3, 1, 4)
+
+    def keep(self, sources: Tensor, nodes: Tensor) -> None:
+        """Only `sources` [S], and of each only its `nodes` [S, count]."""
+        cells = sources[:, None] * self.buffer.size(1) + nodes
+        self._hold(self.buffer.flatten(0, 1).index_select(0, cells.flatten()).unflatten(0, cells.shape))
+
+    def _hold(self, nodes: Tensor, coming: int = 0) -> None:
+        self.size = nodes.size(1)
+        self.buffer = nodes.new_empty(len(nodes), 2 * (self.size + coming) + 32, *nodes.shape[2:])
+        self.buffer[:, : self.size] = nodes
 
 
 @dataclass

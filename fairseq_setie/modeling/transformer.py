@@ -77,29 +77,40 @@ class TreeStepper:
         self.held = np.arange(len(sources))
         """The sources that the caches still have room for."""
         self.sees = np.zeros((len(sources), 0), dtype=bool)
-        self.key_depths: list[int] = []
+        """[rows, keys] The ancestors of each row, among the cached keys of its source."""
+        self.depth, self.key_depths = 0, np.zeros((len(sources), 0), dtype=np.int64)
 
     def step(self, owners: Sequence[int], parents: Sequence[int], ids: Sequence[int], among: Tensor | None) -> Tensor:
-        sizes = np.bincount(self.held.searchsorted(owners), minlength=len(self.held))
-        if np.count_nonzero(sizes) <= 0.7 * len(sizes):  # copying the caches pays only when many are done
-            self._keep(np.flatnonzero(sizes))
-            sizes = sizes[sizes > 0]
-        packing, width = Packing.of(sizes.tolist()), int(sizes.max())
-        depth = self.key_depths[-1] + 1 if self.key_depths else 0
-        self.key_depths += [depth] * width
-        self.sees = np.hstack([self.sees[parents], np.eye(width, dtype=bool)[packing.columns.numpy()]])
-        nodes = Nodes(torch.tensor(ids), torch.full((len(ids),), depth), torch.from_numpy(self.sees), packing)
-        key_depths = torch.tensor([self.key_depths]).to(self.device, non_blocking=True)
+        self.sees = self.sees[parents]
+        self._forget(np.array(owners))
+        packing = Packing.of(np.bincount(self.held.searchsorted(owners), minlength=len(self.held)).tolist())
+        self.sees = np.hstack([self.sees, np.eye(packing.filled.size(1), dtype=bool)[packing.columns.numpy()]])
+        self.key_depths = np.hstack([self.key_depths, np.full(packing.filled.shape, self.depth)])
+        nodes = Nodes(torch.tensor(ids), torch.full((len(ids),), self.depth), torch.from_numpy(self.sees), packing)
+        self.depth += 1
         among = None if among is None else among.to(self.device, non_blocking=True)
-        return self.model.decode(self.encoded, nodes.to(self.device), among, key_depths, self.caches)
+        return self.model.decode(self.encoded, nodes.to(self.device), among, self._moved(self.key_depths), self.caches)
 
-    def _keep(self, indices: np.ndarray) -> None:
-        self.held, kept = self.held[indices], torch.from_numpy(indices).to(self.device)
-        self.encoded.tables = [table[kept] for table in self.encoded.tables]
-        for view, cache in zip(self.encoded.views, self.caches, strict=True):
-            assert view.memory is not None
-            view.bias, view.memory, cache.buffer = (
-                view.bias[kept],
-                view.memory[:, kept],
-                cache.buffer[:, kept],
-            )
+    def _forget(self, owners: np.ndarray) -> None:
+        """Drop the finished sources, and the nodes that no row descends from, once that repays the copying."""
+        held, firsts, rows = np.unique(owners, return_index=True, return_inverse=True)
+        live = np.logical_or.reduceat(self.sees, firsts)
+        width = live.sum(1).max()
+        if len(held) > 0.7 * len(self.held) and live.shape[1] <= 2 * width + 16:
+            return
+        sources, keys = self.held.searchsorted(held), np.argsort(~live, kind="stable")[:, :width]
+        self.sees, self.key_depths = (
+            np.take_along_axis(self.sees, keys[rows], 1),
+            self.key_depths[sources[:, None], keys],
+        )
+        kept, kept_keys = self._moved(sources), self._moved(keys)
+        for cache in self.caches:
+            cache.keep(kept, kept_keys)
+        if len(held) < len(self.held):
+            self.held, self.encoded.tables = held, [table[kept] for table in self.encoded.tables]
+            for view in self.encoded.views:
+                assert view.memory is not None
+                view.bias, view.memory = view.bias[kept], view.memory[:, kept]
+
+    def _moved(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device, non_blocking=True)
