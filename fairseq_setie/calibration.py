@@ -12,6 +12,8 @@ class Calibration:
     slope: float = 1.0
     intercept: float = 0.0
     """The line from a marginal above the cutoff to the share of such objects that were right."""
+    veto: float = 1.0
+    """A window holds nothing if the empty set has more probability than this."""
 
     def score(self, marginal: float) -> float:
         """Below the cutoff, where the line was not fitted, it falls straight to 0."""

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ..calibration import Calibration
 from ..context import BUDGET, completed
 from ..corpus import NEGATIVES, read_splits, with_negatives
 from ..errors import SetieError
 from ..files import DATA_MANIFEST, replacing
+from ..negatives import VETO
 from ..retrieval import Retrieval, Retriever
 from ..sampling import STRATEGIES, Sampling
 from ..schema import Schema
@@ -86,9 +88,10 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
     if missing := [kind for kind in args.kinds or () if kind not in schema.kinds]:
         raise SetieError(f"{args.train}: there is no {missing[0]} to learn from")
 
-    tags = args.target == "bio"
+    tags, real = args.target == "bio", len(splits["train"])
     if args.negatives or not tags:  # a tagger learns to say none from every O
         splits["train"] = with_negatives(splits["train"], schema.kinds, args.negatives, args.seed)
+    calibration = Calibration(veto=VETO) if len(splits["train"]) > real else Calibration()
     retrieval = retrieve.settings(args, Retrieval())
     if args.index:
         retriever = Retriever(args.index, retrieval)
@@ -111,7 +114,17 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
             args.sentencepiece.read_bytes() if args.sentencepiece else train_sentencepiece(sentences, args.vocabulary)
         )
         architecture, subwords = None, Subwords.from_sentencepiece(model)
-    blueprint = Blueprint(args.target, schema, subwords, architecture, args.window, args.noise, context, retrieval)
+    blueprint = Blueprint(
+        args.target,
+        schema,
+        subwords,
+        architecture,
+        args.window,
+        args.noise,
+        context,
+        retrieval,
+        calibration=calibration,
+    )
     sampling = Sampling(count=1) if tags else Sampling(args.sampling, args.orderings, args.nested)
     with replacing(folder) as scratch:
         binarized.write(scratch, splits, blueprint, sampling, backbone, args.seed)

@@ -25,6 +25,11 @@ def marginals(sets: Sets, temperature: float) -> dict[Claim, float]:
     return mass
 
 
+def emptiness(sets: Sets) -> float:
+    """The probability of the empty set. No temperature applies, which would hand it to the many other sets."""
+    return min(1.0, sum(math.exp(log_prob) for objects, log_prob in sets if not objects))
+
+
 def claims(objects: Sequence[Object]) -> set[Claim]:
     """An event's arguments count one by one, or else one doubtful argument would sink the whole event."""
     found: set[Claim] = {(bare(item), None) for item in objects}

@@ -16,7 +16,7 @@ from ..sources import Source
 from ..tagging.predict import entities
 from ..tagging.tagger import Tagger
 from ..targets import Bio
-from .marginals import Sets, above, bare, marginals
+from .marginals import Sets, above, bare, emptiness, marginals
 from .search import Hypothesis, Request, search
 
 logger = logging.getLogger(__name__)
@@ -66,7 +66,11 @@ def choose(sets: Sets, calibration: Calibration, decoding: Decoding) -> list[Obj
     """The objects to return for one window, with their scores."""
     mass = marginals(sets, calibration.temperature)
     cutoff = calibration.cutoff if decoding.threshold is None else calibration.marginal(decoding.threshold)
-    chosen = sets[0][0] if decoding.best_sequence else above(mass, cutoff)
+    if decoding.best_sequence:
+        chosen = sets[0][0]
+    else:
+        vetoed = decoding.threshold is None and emptiness(sets) > calibration.veto
+        chosen = [] if vetoed else above(mass, cutoff)
     return [replace(item, score=calibration.score(mass[bare(item), None])) for item in chosen]
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from ..calibration import Calibration
 from ..records import EVENT, TRIGGER, Object, Record
 from ..scoring import Counts, Rule, count
-from .marginals import Sets, above, marginals
+from .marginals import Sets, above, emptiness, marginals
 
 TEMPERATURES = (1.0, 2.0, 3.0, 4.0, 5.0)
 CUTOFFS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
@@ -19,7 +19,7 @@ _PRIOR = torch.tensor([(1, marginal, marginal, marginal**2, marginal**2) for mar
 """Three imagined objects whose marginals were just right. They steady a line through few real ones."""
 
 
-def tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
+def tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule, veto: float = 1.0) -> Tensor:
     """[temperatures, cutoffs, 8] Hits, gold and predicted; then n, Σx, Σy, Σx² and Σxy over the kept objects.
 
     Here x is an object's marginal, and y whether it is right.
@@ -29,7 +29,7 @@ def tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Te
     def counts(objects: tuple[Object, ...], measure: str) -> Counts:
         return count(gold.objects, objects, measure, rule, gold.text)
 
-    cells = []
+    cells, windows = [], [sets for sets in windows if emptiness(sets) <= veto]
     for temperature in TEMPERATURES:
         mass = {claim: x for sets in windows for claim, x in marginals(sets, temperature).items() if x > CUTOFFS[0]}
         points = [

@@ -49,12 +49,12 @@ class SetExtractionTask(ExtractionTask):
 
     def validate(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
         found = likely_sets(model, self.blueprint, gold, self.decoding(self.cfg.valid_beam))
-        return torch.stack([tally(*each, dataset.measure, dataset.rule) for each in zip(gold, found, strict=True)]).sum(
-            0
-        )
+        rules = dataset.measure, dataset.rule, self.blueprint.calibration.veto
+        return torch.stack([tally(*each, *rules) for each in zip(gold, found, strict=True)]).sum(0)
 
     def scores(self, tally: torch.Tensor) -> dict[str, float]:
         return tune(tally, keep_default=self.cfg.untuned)[1].score._asdict()
 
     def post_validate(self, model: Any, stats: dict[str, Any], meters: dict[str, Any]) -> None:
-        self.blueprint = replace(self.blueprint, calibration=tune(meters["_tally"].sum, self.cfg.untuned)[0])
+        tuned, _ = tune(meters["_tally"].sum, self.cfg.untuned)
+        self.blueprint = replace(self.blueprint, calibration=replace(tuned, veto=self.blueprint.calibration.veto))

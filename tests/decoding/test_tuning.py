@@ -44,3 +44,11 @@ def test_a_threshold_applies_to_the_scores_that_users_see():
 
     assert scores() == scores(threshold=0.19) == scores(best_sequence=True) == [0.7]
     assert scores(threshold=0.17) == [0.7, 0.18]  # 0.45 at the cutoff, and B's marginal is 0.4 of that
+
+
+@pytest.mark.parametrize(("veto", "kept"), [(0.2, 0), (0.35, 1)])
+def test_a_likely_empty_set_vetoes_a_window_in_extraction_and_in_validation(veto, kept):
+    sets = [([A], math.log(0.7)), ([], math.log(0.3))]
+    assert len(choose(sets, Calibration(veto=veto), Decoding())) == kept
+    assert tune(tally(RECORD, [sets], "entity", Rule(), veto))[1] == Counts(kept, 2, kept)
+    assert len(choose(sets, Calibration(veto=veto), Decoding(threshold=0.5))) == 1
