@@ -118,6 +118,8 @@ def replacing(path: Path) -> Iterator[Path]:
     """A scratch path for a file or folder, which takes the place of `path` only if the block succeeds."""
     path = path.resolve()
     scratch = path.with_name(f".{path.name}.partial")
+    if (scratch / "old").is_dir() and not path.exists():  # an earlier process was killed between the two renames
+        (scratch / "old").rename(path)
     shutil.rmtree(scratch, ignore_errors=True)
     with needing_space(path):
         scratch.mkdir(parents=True)
