@@ -39,11 +39,11 @@ def main(data, model, scratch):
     measure("`prepare`, Re-DocRED's 500 documents", "prepare", "--train", path, "--format", "docred", *out)
     for count in (1, 100, 1000):
         measure(f"`extract`, one document of {count:,} sentences", "extract", model, written(sentences[:count], " "))
-    for count in (10_000, 100_000):  # the model reads one line in 100, so that this takes minutes and not hours
-        lines = (
-            sentence if index % 100 == 0 else " " * 80 for index, sentence in enumerate(islice(cycle(sentences), count))
-        )
-        measure(f"`extract`, {count:,} lines", "extract", model, written(lines))
+    # One line in 100 has text, so that this takes minutes and not hours. The larger file repeats the smaller, since the
+    # longest sentence sets the peak.
+    lines = [" " * 80 if index % 100 else sentence for index, sentence in enumerate(islice(cycle(sentences), 10_000))]
+    for copies in (1, 10):
+        measure(f"`extract`, {len(lines) * copies:,} lines", "extract", model, written(lines * copies))
 
 
 if __name__ == "__main__":

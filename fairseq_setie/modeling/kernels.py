@@ -16,16 +16,18 @@ class Linear(nn.Linear):
     def reset_parameters(self) -> None:
         pass
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
         """[rows, inputs] to [rows, outputs]"""
         if not (x.is_cpu and x.dtype == torch.float32 and torch.is_inference_mode_enabled() and _HAS_ONEDNN):
-            return F.linear(x, self.weight, self.bias)
+            y = F.linear(x, self.weight, self.bias)
+            return F.gelu(y) if gelu else y
         # For fp32 torch calls MKL, which runs at half of oneDNN's speed on AMD processors. oneDNN compiles
-        # and keeps a kernel for each shape, so the rows are rounded up to one of eight sizes an octave.
+        # and keeps a kernel for each shape, GELU's too, so the rows are rounded up to one of eight sizes an octave.
         rows = len(x)
-        if spare := -rows % (1 << max(0, rows.bit_length() - 4)):
+        if spare := -rows % (1 << max(2, rows.bit_length() - 4)):
             x = F.pad(x, (0, 0, 0, spare))
-        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")[:rows]
+        after = "gelu" if gelu else "none"
+        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, after, [], "none")[:rows]
 
 
 class Dropout(nn.Dropout):

@@ -101,11 +101,12 @@ class FeedForward(nn.Module):
         self.output = Linear(shape.hidden_width, shape.width, not shape.is_t5)
 
     def forward(self, x: Tensor) -> Tensor:
-        hidden = self.project(x)
         if self.gated:
-            gate, value = hidden.chunk(2, -1)
-            return self.output(self.dropout(self.activation(gate) * value))
-        return self.output(self.dropout(self.activation(hidden)))
+            gate, value = self.project(x).chunk(2, -1)
+            hidden = self.activation(gate) * value
+        else:
+            hidden = self.project(x, gelu=True) if self.activation is F.gelu else self.activation(self.project(x))
+        return self.output(self.dropout(hidden))
 
 
 def norm(shape: Architecture) -> nn.Module:

@@ -49,8 +49,8 @@ class SetExtractionTask(ExtractionTask):
 
     def validate(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
         found = likely_sets(model, self.blueprint, gold, self.decoding(self.cfg.valid_beam))
-        rules = dataset.measure, dataset.rule, self.blueprint.calibration.veto
-        return torch.stack([tally(*each, *rules) for each in zip(gold, found, strict=True)]).sum(0)
+        veto, pairs = self.blueprint.calibration.veto, zip(gold, found, strict=True)
+        return torch.stack([tally(*pair, dataset.measure, dataset.rule, veto) for pair in pairs]).sum(0)
 
     def scores(self, tally: torch.Tensor) -> dict[str, float]:
         return tune(tally, keep_default=self.cfg.untuned)[1].score._asdict()

@@ -14,12 +14,10 @@ from ..errors import SetieError
 from ..files import read_json, replacing, write_json
 from .corpora import Document
 from .index import FORMAT_VERSION, NAMESAKES, Hit
-from .terms import may_be_misspelt, near_words, query_terms, terms, title_key
+from .terms import corrections, may_be_misspelt, near_words, query_terms, terms, title_key
 
 MANIFEST = "setie-index.json"
 WRITER_MEMORY = 512_000_000
-NEAR_TERMS = 3
-"""How many terms stand for a misspelt one."""
 
 
 class LocalIndex:
@@ -62,10 +60,8 @@ class LocalIndex:
         return Query.term_query(self._schema, "terms", stem, "freq")
 
     def _find_corrections(self, term: str) -> list[tuple[str, float]]:
-        """The commonest stems an edit away, weighted by frequency. A fuzzy query would give every hit one score."""
-        counts = ((self._searcher.doc_freq("terms", stem), stem) for stem in set(_stems(near_words(term))))
-        best = sorted((pair for pair in counts if pair[0]), reverse=True)[:NEAR_TERMS]
-        return [(stem, count / sum(count for count, _ in best)) for count, stem in best]
+        """A fuzzy query would give every hit one score."""
+        return corrections((self._searcher.doc_freq("terms", stem), stem) for stem in set(_stems(near_words(term))))
 
     def _best(self, query: Query, count: int) -> list[Hit]:
         """Tantivy breaks ties by the layout of its segments, which varies, so all that tie for last are fetched."""

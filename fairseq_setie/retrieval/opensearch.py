@@ -11,14 +11,12 @@ from .corpora import Document
 from .index import FORMAT_VERSION, NAMESAKES, Hit
 from .opensearch_build import build, published
 from .opensearch_client import COUNT, Json, connect, multi_search
-from .terms import may_be_misspelt, near_words, query_terms
+from .terms import corrections, may_be_misspelt, near_words, query_terms
 
 __all__ = ["OpenSearchIndex", "build"]
 
 MOST_HITS = 10_000
 """A server's limit on one search, unless it was told otherwise."""
-NEAR_TERMS = 3
-"""How many stems stand for a misspelt term."""
 TERMS_AT_ONCE = 5000
 
 _DOCUMENTS = {"_source": Document._fields, "track_total_hits": False}
@@ -90,10 +88,8 @@ class OpenSearchIndex:
         return weighted
 
     def _find_corrections(self, term: str) -> list[tuple[str, float]]:
-        """As on disk. A fuzzy query would measure the edit between stems, and a typo can change a stem by more."""
-        known = {stem for stem in self._stems(near_words(term)).values() if stem.frequency}
-        best = sorted(known, reverse=True)[:NEAR_TERMS]
-        return [(stem.text, stem.frequency / sum(stem.frequency for stem in best)) for stem in best]
+        """A fuzzy query would measure the edit between stems, and a typo can change a stem by more."""
+        return corrections(self._stems(near_words(term)).values())
 
     def _stems(self, terms: Iterable[str]) -> dict[str, _Stem]:
         """The term vector of a made-up document gives its stems, and how many of one shard's documents hold each."""

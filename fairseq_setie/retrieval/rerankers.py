@@ -137,9 +137,9 @@ class _Linear(kernels.Linear):
         super().__init__(weight.shape[1], weight.shape[0], device="meta")
         self.weight, self.bias = weight, bias  # type: ignore[assignment]
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
         with torch.autocast(x.device.type, enabled=False):
-            return super().forward(x.flatten(0, -2).to(self.weight.dtype)).unflatten(0, x.shape[:-1])
+            return super().forward(x.flatten(0, -2).to(self.weight.dtype), gelu).unflatten(0, x.shape[:-1])
 
 
 def _sped_up(model: Any, bf16: bool) -> Any:

@@ -6,6 +6,7 @@ A back end splits `" ".join(terms(text))` at the spaces and applies Snowball's E
 import re
 import string
 import unicodedata
+from collections.abc import Iterable
 
 import regex
 
@@ -24,6 +25,8 @@ LONGEST_WORD = 64
 SHORTEST_MISSPELT = 4
 """A word of fewer characters is one edit from too many others."""
 MOST_QUERY_TERMS = 256
+NEAR_TERMS = 3
+"""How many terms stand for a misspelt one."""
 
 _UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&[\p{L}\p{Nl}]]"
 _WORD = regex.compile(
@@ -78,6 +81,12 @@ def near_words(word: str) -> list[str]:
         found |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
         found |= {head + letter + rest for letter in alphabet for rest in (tail, tail[1:])}
     return sorted(found - {word} - STOP_WORDS)
+
+
+def corrections(frequencies: Iterable[tuple[int, str]]) -> list[tuple[str, float]]:
+    """The commonest of the stems near a misspelt term, weighted by their document frequencies."""
+    best = sorted({pair for pair in frequencies if pair[0]}, reverse=True)[:NEAR_TERMS]
+    return [(stem, count / sum(count for count, _ in best)) for count, stem in best]
 
 
 def _folded(text: str) -> str:
