@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterable, Iterator, Sized
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NoReturn
 
@@ -31,14 +31,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--best-sequence", action="store_true", default=None, help="keep the objects of the likeliest sequence instead")
     add("--unconstrained", dest="constrained", action="store_false", default=None, help="ignore the target's grammar")
     add("--device", choices=("cpu", "cuda"), help="default: cuda, if there is one")
+    add("--shard", type=_shard, metavar="I/N", help="only the I-th of N equal parts of the input, counted from 1")
     add("--index", help="for a model that reads context: retrieve it from here, by default as training did")
     retrieve.add_settings(parser)
 
 
+def _shard(value: str) -> tuple[int, int]:
+    part, _, parts = value.partition("/")
+    if not (part.isdecimal() and parts.isdecimal() and 1 <= int(part) <= int(parts)):
+        raise argparse.ArgumentTypeError(f"expected a part and the number of parts, as in 1/4, not {value!r}")
+    return int(part), int(parts)
+
+
 def run(args: argparse.Namespace) -> None:
     records: Iterable[Record] = read_source(args)
-    if args.source != STDIN:
-        records = Spool(records)  # so that a malformed line leaves no output
+    if args.source != STDIN or args.shard:
+        records = spool = Spool(records)  # so that a malformed line leaves no output
+        if args.shard:
+            part, parts = args.shard
+            records = Spool(islice(spool, len(spool) * (part - 1) // parts, len(spool) * part // parts))
 
     from ..extractor import Extractor
 

@@ -16,11 +16,11 @@ from .stacks import hiding
 class PointerHead(nn.Module):
     """One softmax over the symbols and the source positions (after Yan et al. 2021)."""
 
-    def __init__(self, shape: Architecture, symbols: int) -> None:
+    def __init__(self, shape: Architecture, symbols: int, dropout: float) -> None:
         super().__init__()
         self.shape, width = shape, shape.width
         self.symbols = nn.Parameter(torch.empty(symbols, width))
-        self.mlp = nn.Sequential(nn.Linear(width, width), Dropout(0.3), nn.ReLU(), nn.Linear(width, width))
+        self.mlp = nn.Sequential(nn.Linear(width, width), Dropout(dropout), nn.ReLU(), nn.Linear(width, width))
 
     def tables(self, embedding: Tensor, sources: Sources, states: Tensor) -> list[Tensor]:
         """For each position: what the decoder reads after pointing at it, its key, and a bias against padding."""

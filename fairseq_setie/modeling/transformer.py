@@ -33,7 +33,9 @@ class Transformer(nn.Module):
         self.embedding = nn.Parameter(torch.empty(vocabulary, shape.width))
         self.encoder = Stack(shape, dropout, is_decoder=False)
         self.decoder = Stack(shape, dropout, is_decoder=True)
-        self.head = VocabularyHead(shape, vocabulary) if symbols is None else PointerHead(shape, symbols)
+        self.head = (
+            VocabularyHead(shape, vocabulary) if symbols is None else PointerHead(shape, symbols, 0.3 if dropout else 0)
+        )
 
     def forward(self, batch: Batch) -> Tensor:
         batch = batch.to(self.embedding.device)

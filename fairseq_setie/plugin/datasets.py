@@ -92,7 +92,8 @@ class SourceDataset(IndexDataset):
         return examples_of(typed, self.blueprint, seed, Counter())
 
     def collater(self, indices: Sequence[int]) -> dict[str, Any]:
-        return self._sample(indices) | {"subset": self.split.name} if indices else {}
+        """A process that has run out of batches gets a filler. fairseq's own voids the count of a whole update."""
+        return self._sample(indices or [0]) | {"subset": self.split.name, "filler": not indices}
 
     def _sample(self, indices: Sequence[int]) -> dict[str, Any]:
         raise NotImplementedError
@@ -163,9 +164,8 @@ class EvaluationDataset(IndexDataset):
         if self.windows is None:
             return sample | {"net_input": {}}
         first = self.split.first_windows
-        return sample | self.windows.collater(
-            [each for index in indices for each in range(first[index], first[index + 1])]
-        )
+        sources = [each for index in indices for each in range(first[index], first[index + 1])]
+        return sample | self.windows.collater(sources) if sources else sample
 
 
 class TypedDataset(IndexDataset):

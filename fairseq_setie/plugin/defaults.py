@@ -5,6 +5,7 @@ import logging
 import math
 from typing import NamedTuple
 
+import torch
 from fairseq.dataclass.utils import gen_parser_from_dataclass
 from fairseq.optim.lr_scheduler.fixed_schedule import FixedLRScheduleConfig
 from fairseq.optim.lr_scheduler.polynomial_decay_schedule import PolynomialDecayLRScheduleConfig
@@ -49,6 +50,8 @@ def add_defaults(parser: argparse.ArgumentParser, recipe: Recipe) -> None:
         patience=recipe.patience,
         load_checkpoint_on_all_dp_ranks=True,  # a broadcast checkpoint would have to be unpickled unsafely
     )
+    if not torch.cuda.is_available():  # or several processes would train nothing, and exit as if they had
+        parser.set_defaults(cpu=True, distributed_backend="gloo", distributed_no_spawn=True, ddp_backend="legacy_ddp")
     # fairseq adds the flags of the choices that it saw before this point, and so not those of our defaults.
     chooser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     for flag in ("--optimizer", "--lr-scheduler"):

@@ -144,6 +144,10 @@ class ExtractionTask(FairseqTask):
         enabled = gains_from_bf16(device) if precision == "auto" else precision == "bf16"
         return torch.autocast(device.type, torch.bfloat16, enabled)
 
+    def train_step(self, sample: dict[str, Any], *others: Any, ignore_grad: bool = False, **named: Any) -> Output:
+        loss, sources, log = super().train_step(sample, *others, ignore_grad=ignore_grad or sample["filler"], **named)
+        return (loss, 0, {name: 0 * value for name, value in log.items()}) if sample["filler"] else (loss, sources, log)
+
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: SourceCriterion) -> Output:
         if "batch" in sample:
             loss, sources, log = super().valid_step(sample, model, criterion)

@@ -5,11 +5,13 @@ import subprocess
 import sys
 import tracemalloc
 from contextlib import redirect_stdout
+from types import SimpleNamespace
 
 import pytest
 from tiny import blueprint_for, reviews, untrained
 
 from fairseq_setie import Extractor, storage
+from fairseq_setie.retrieval import Retrieval
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +27,8 @@ def loads(monkeypatch):
     calls = []
 
     class Idle:
+        blueprint = SimpleNamespace(retrieval=Retrieval())
+
         def __init__(self, *arguments, **settings):
             calls.append((*arguments, settings))
 
@@ -94,3 +98,11 @@ def test_memory_does_not_grow_with_the_input(setie, loads, texts):
     tracemalloc.stop()
     assert status == 0
     assert peak < texts.stat().st_size / 10
+
+
+@pytest.mark.parametrize("parts", [3, 9])
+def test_shards_join_to_the_whole(setie, loads, tmp_path, parts):
+    (tmp_path / "in").write_text("".join(f"line {number}\n" for number in range(7)))
+    shards = [setie("extract", "model", tmp_path / "in", "--shard", f"{n + 1}/{parts}")[1] for n in range(parts)]
+    assert "".join(shards) == setie("extract", "model", tmp_path / "in")[1]
+    assert max(shard.count("\n") for shard in shards) == -(-7 // parts)
