@@ -11,10 +11,11 @@ from .errors import SetieError
 from .files import read_json, write_json
 from .modeling.architecture import Architecture
 from .modeling.transformer import Transformer
+from .passages import append_context
 from .records import Record
 from .retrieval import Retrieval
 from .schema import Schema
-from .sources import MAX_WINDOW, Source, context_ids, sources_of
+from .sources import MAX_WINDOW, Source, sources_of
 from .subwords import Specials, Subwords
 from .tagging.tagger import Tagger
 from .targets import TARGETS, Bio, Pointer, Target
@@ -31,8 +32,9 @@ _PLAIN_FIELDS = (
     "by_sentence",
     "cuts",
     "context",
+    "vetoing",
 )
-_NEW_IN_2 = {"context": 0, "retrieval": {}}
+_NEW_IN_2 = {"context": 0, "vetoing": False, "retrieval": {}}
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Blueprint:
     """Whether nearly every source was one sentence."""
     cuts: list[str] | None = None
     """The kinds of place at which a span cut a word. None allows any."""
+    vetoing: bool = False
+    """Whether its empty records were made up. It is then unsure of real ones, so its doubt has to count as a no."""
 
     calibration: Calibration = field(default_factory=Calibration)
 
@@ -70,6 +74,11 @@ class Blueprint:
     @property
     def tags(self) -> bool:
         return isinstance(self.target, Bio)
+
+    @property
+    def links(self) -> bool:
+        """Whether the words that match a passage's title read that passage directly."""
+        return self.tags and self.context > 0 and self.retrieval.titles
 
     @property
     def vocabulary(self) -> int:
@@ -90,16 +99,15 @@ class Blueprint:
         limit = min(self.capacity, 2 * self.longest_source + 64)
         # Pre-tokenised text comes in the units that its makers chose, and is split only if it is too long.
         window = 1 if self.by_sentence and record.tokens is None else min(self.window, self.longest_source, limit)
-        budget, context = min(self.context, self.capacity + 2), None
+        length = min(self.context, self.capacity + 2) + len(self.target.prompt)
         for source in sources_of(record, self.subwords, self.target.prompt, window, limit, self.cuts):
             if self.context and record.context is None:
                 raise SetieError(
                     f"record {record.id} has no context, which this model reads; "
                     "give an index to retrieve it from, or records from `setie retrieve`"
                 )
-            if (room := budget + len(self.target.prompt) - len(source.ids)) > 1:
-                context = context or context_ids(record, self.subwords, budget)
-                source.ids += [*context[: min(room, len(context)) - 1], self.subwords.specials.eos] if context else []
+            if self.context:
+                append_context(source, record, self.subwords, length, self.links)
             yield source
 
     def transformer(self, dropout: float = 0.0) -> Transformer:
@@ -111,7 +119,7 @@ class Blueprint:
 
     def tagger(self, dropout: float = 0.0, encoder_dropout: float = 0.0) -> Tagger:
         assert self.architecture is not None
-        return Tagger(self.architecture, len(self.schema.entities), dropout, encoder_dropout)
+        return Tagger(self.architecture, len(self.schema.entities), self.links, dropout, encoder_dropout)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values only, which JSON holds and `torch.load` accepts without running code."""

@@ -9,7 +9,7 @@ from itertools import chain
 
 from .records import Record, Span
 from .subwords import Subwords, Word
-from .words import split_words, starts_sentence, words_of
+from .words import starts_sentence, words_of
 
 MAX_WINDOW = 512
 """The most subwords in a window."""
@@ -31,6 +31,8 @@ class Source:
     """Each position where a span may end (inclusive), with its character offset (exclusive)."""
     inner: dict[int, str] = field(default_factory=dict)
     """The starts that lie inside a word, each with the kind of its cut."""
+    links: dict[int, int] = field(default_factory=dict)
+    """The starts of words that a passage of the context opens with, each with its position there."""
 
     @cached_property
     def start_positions(self) -> list[int]:
@@ -85,19 +87,6 @@ def sources_of(
             source.ends[len(source.ids) - 1] = end
         source.ids.append(specials.eos)
         yield source
-
-
-def context_ids(record: Record, subwords: Subwords, most: int) -> list[int]:
-    """The first `most` subwords of the record's passages, each of which ends as a source does."""
-    ids: list[int] = []
-    for passage in record.context or ():
-        text = passage["text"][: _MAX_WORD * most]
-        for start, end in split_words(text)[: most - len(ids)]:
-            ids += subwords.word(text[start:end]).ids
-        ids.append(subwords.specials.eos)
-        if len(ids) >= most:
-            break
-    return ids[:most]
 
 
 def _kind_of_cut(text: str, at: int) -> str:

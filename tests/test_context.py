@@ -7,6 +7,8 @@ from fairseq_setie import Extractor, Record, SetieError
 from fairseq_setie.context import completed
 from fairseq_setie.decoding import Decoding
 from fairseq_setie.negatives import negatives
+from fairseq_setie.retrieval import Retrieval
+from fairseq_setie.tagging.tagger import Sentences
 
 BARE = annotated("The soup was cold.", ("relation", "NEG", ("aspect", "soup"), ("opinion", "cold")))
 GOLD = replace(BARE, context=({"text": "The staff were rude."}, {"text": "Cold soup " * 500}))
@@ -62,3 +64,27 @@ def test_only_records_without_context_are_retrieved_for():
 def test_a_negative_is_not_given_away_by_a_missing_context():
     record = replace(annotated("The soup was rather cold.", ("entity", "e", ("mention", "soup"))), context=GOLD.context)
     assert [each.context for each in negatives([record], ["entity"], 1, seed=1)] == [GOLD.context]
+
+
+@pytest.mark.parametrize(
+    ("text", "linked"),
+    [
+        ("we saw north star twice", ["north", "star"]),
+        ("north of the nroth starr", ["nroth", "starr"]),
+        ("a star", []),
+    ],
+)
+def test_the_words_of_a_matched_title_are_linked_to_their_passage(bert, text, linked):
+    passages = {"text": "Soup is a dish."}, {"text": "North Star: a film."}
+    record = replace(annotated(text, ("entity", "e", ("mention", text.split()[0]))), context=passages)
+    blueprint = blueprint_for([record], bert, "bio", context=64, retrieval=Retrieval(titles=True), cuts=[])
+    (source,) = blueprint.sources(record)
+    assert [text[source.starts[position] :].split()[0] for position in source.links] == linked
+    titles = [blueprint.subwords.word(word).ids[0] for word in ("North", "Star")]
+    assert [source.ids[position] for position in source.links.values()] == titles[: len(linked)]
+
+    model, sentences = untrained(blueprint, bert), Sentences.of([source, source])
+    before = model(sentences)
+    model.link.data.normal_()
+    changed = (model(sentences) != before).any(1).nonzero()[:, 0].tolist()
+    assert changed == [offset + position for offset in (0, len(source.ids)) for position in source.links]

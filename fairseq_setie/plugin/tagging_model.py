@@ -30,7 +30,7 @@ class TaggerModel(BaseFairseqModel):
         super().__init__()
         frozen = {id(each): each for each in core.parameters() if not each.requires_grad}
         self.cfg, self.learner, self.core = cfg, deepcopy(core, frozen), core.requires_grad_(False)
-        for parameter in (*self.learner.linear.parameters(), *self.learner.crf.parameters()):
+        for parameter in self.learner.head_parameters():
             parameter.rate = cfg.head_rate  # type: ignore[attr-defined]
 
     @classmethod

@@ -25,15 +25,19 @@ class Sentences(Movable):
     firsts: Tensor
     """[words] Indices into the subwords."""
     words: Packing
+    links: Tensor
+    """[links, 2] A first subword, and the same word's in the title of a passage."""
 
     @classmethod
     def of(cls, sources: Sequence[Source]) -> "Sentences":
         packed = Sources.of([source.ids for source in sources])
         words = Packing.of([len(source.starts) for source in sources])
         sizes, own = np.array([(len(source.ids), source.own) for source in sources]).T
-        firsts = torch.from_numpy(sizes.cumsum() - sizes)[words.owners]
-        firsts += torch.tensor([position for source in sources for position in source.starts])
-        return cls(packed, packed.packing.columns >= torch.from_numpy(own)[packed.packing.owners], firsts, words)
+        placed = list(zip(sources, (sizes.cumsum() - sizes).tolist(), strict=True))
+        firsts = [offset + position for source, offset in placed for position in source.starts]
+        links = [offset + position for source, offset in placed for link in source.links.items() for position in link]
+        in_context = packed.packing.columns >= torch.from_numpy(own)[packed.packing.owners]
+        return cls(packed, in_context, torch.tensor(firsts), words, torch.tensor(links, dtype=torch.long).view(-1, 2))
 
     def of_words(self, rows: Tensor) -> Tensor:
         """[T, …] to [S, W, …]"""
@@ -43,11 +47,17 @@ class Sentences(Movable):
 class Tagger(nn.Module):
     """Its token embeddings stay frozen: training sees few of them, and they are up to half of the weights."""
 
-    def __init__(self, shape: Architecture, labels: int, dropout: float = 0.0, encoder_dropout: float = 0.0) -> None:
+    def __init__(
+        self, shape: Architecture, labels: int, linked: bool, dropout: float = 0.0, encoder_dropout: float = 0.0
+    ) -> None:
         super().__init__()
         self.shape = shape
         self.encoder = PaddedEncoder(shape) if shape.config else PackedEncoder(shape, encoder_dropout)
         self.dropout, self.linear, self.crf = Dropout(dropout), nn.Linear(shape.width, 1 + 2 * labels), CRF(labels)
+        self.link = nn.Parameter(torch.zeros_like(self.linear.weight)) if linked else None
+
+    def head_parameters(self) -> list[nn.Parameter]:
+        return [each for name, each in self.named_parameters() if not name.startswith("encoder.")]
 
     @property
     def device(self) -> torch.device:
@@ -57,4 +67,8 @@ class Tagger(nn.Module):
         """[T, tags] The log-probability of each tag at each subword, in fp32."""
         states = self.dropout(self.encoder(sentences.sources, sentences.in_context))
         with torch.autocast(self.device.type, enabled=False):
-            return self.linear(states.float()).log_softmax(1)
+            logits = self.linear(states := states.float())
+            if self.link is not None:
+                words, titles = sentences.links.unbind(1)
+                logits = logits.index_add(0, words, states.index_select(0, titles) @ self.link.T)
+            return logits.log_softmax(1)
