@@ -40,17 +40,20 @@ def as_typed(record):
 def main():
     extractor, gold = Extractor.load(sys.argv[1]), list(formats.read(Path(sys.argv[2]), "aste"))
     blueprint, rule = extractor.blueprint, Rule.for_gold(gold)
-    found = likely_sets(extractor.model, blueprint, gold, extractor.decoding)
-    for name, decoding in {"best sequence": Decoding(best_sequence=True), "set decoding": Decoding()}.items():
-        predicted = [
-            replace(
-                record,
-                objects=tuple(item for sets in windows for item in choose(sets, blueprint.calibration, decoding)),
-            )
-            for record, windows in zip(gold, found, strict=True)
-        ]
+
+    def show(name, found, **settings):
+        rules = blueprint.calibration, Decoding(**settings)
+        chosen = [[item for sets in windows for item in choose(sets, *rules)] for windows in found]
+        predicted = [replace(record, objects=tuple(objects)) for record, objects in zip(gold, chosen, strict=True)]
         result = evaluate(gold, predicted, rule)[0].to_dict()
-        print(f"{name}: F1 {result['f1']:.2f}, calibration error {result['calibration_error']:.1f}")
+        print(f"{name}: F1 {result['f1']:.2f}, calibration error {result['calibration_error']:.1f}", flush=True)
+
+    found, wide = (likely_sets(extractor.model, blueprint, gold, Decoding(beam)) for beam in (Decoding.beam, 16))
+    show("best sequence", found, best_sequence=True)
+    show("set decoding", found)
+    show("with beam 16", wide)
+    never_empty = [[[each for each in sets if each[0]] or sets for sets in windows] for windows in found]
+    show("with the empty set ruled out", never_empty)
     typed = [as_typed(record) for record in gold]
     print(f"as typed: F1 {evaluate(typed, extractor.extract(typed), rule)[0].counts.f1:.2f}")
     facts = extractor.extract(formats.read(Path(sys.argv[3]), "text"))

@@ -14,8 +14,6 @@ from .words import occurrences, words_of
 
 _BREAKS = {",", ";", ":", ".", "!", "?", "(", ")", "-", "--", "...", "，", "。", "；", "！", "？"}
 _SHORTEST = 4
-VETO = 0.2
-"""Real empty text is unlike the made-up kind, so a model is unsure of it. Its doubt is taken as a no from here on."""
 
 
 def negatives(records: Iterable[Record], kinds: Collection[str], rate: float, seed: int) -> Iterator[Record]:

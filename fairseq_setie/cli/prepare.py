@@ -7,12 +7,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..calibration import Calibration
 from ..context import BUDGET, completed
 from ..corpus import NEGATIVES, read_splits, with_negatives
 from ..errors import SetieError
 from ..files import DATA_MANIFEST, replacing
-from ..negatives import VETO
 from ..retrieval import Retrieval, Retriever
 from ..sampling import STRATEGIES, Sampling
 from ..schema import Schema
@@ -91,7 +89,7 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
     tags, real = args.target == "bio", len(splits["train"])
     if args.negatives or not tags:  # a tagger learns to say none from every O
         splits["train"] = with_negatives(splits["train"], schema.kinds, args.negatives, args.seed)
-    calibration = Calibration(veto=VETO) if len(splits["train"]) > real else Calibration()
+    made_up = len(splits["train"]) > real
     retrieval = retrieve.settings(args, Retrieval())
     if args.index:
         retriever = Retriever(args.index, retrieval)
@@ -123,7 +121,7 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
         args.noise,
         context,
         retrieval,
-        calibration=calibration,
+        vetoing=made_up,
     )
     sampling = Sampling(count=1) if tags else Sampling(args.sampling, args.orderings, args.nested)
     with replacing(folder) as scratch:

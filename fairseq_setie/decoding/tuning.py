@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 
 import torch
 import torch.nn.functional as F
@@ -14,22 +15,32 @@ from .marginals import Sets, above, emptiness, marginals
 
 TEMPERATURES = (1.0, 2.0, 3.0, 4.0, 5.0)
 CUTOFFS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
+VETOES = (1.0, 0.2, 0.1, 0.05, 0.02)
+_VETO_PRICE = 0.005
+"""The F1 that a veto may cost. Its gain does not show on a split whose every text holds something."""
 _DEFAULT = TEMPERATURES.index(Calibration.temperature), CUTOFFS.index(Calibration.cutoff)
+_LUCK = 0.3
+"""Divided by the root of the number of gold objects, this is a gain in F1 that chance alone gives."""
 _PRIOR = torch.tensor([(1, marginal, marginal, marginal**2, marginal**2) for marginal in (0.0, 0.5, 1.0)]).sum(0)
 """Three imagined objects whose marginals were just right. They steady a line through few real ones."""
 
 
-def tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule, veto: float = 1.0) -> Tensor:
-    """[temperatures, cutoffs, 8] Hits, gold and predicted; then n, Σx, Σy, Σx² and Σxy over the kept objects.
+def tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
+    """[vetoes, temperatures, cutoffs, 8] Hits, gold and predicted; then n, Σx, Σy, Σx² and Σxy over the kept objects.
 
     Here x is an object's marginal, and y whether it is right.
     """
+    empties = [emptiness(sets) for sets in windows]
+    of_kept = cache(lambda kept: _tally(gold, list(compress(windows, kept)), measure, rule))
+    return torch.stack([of_kept(tuple(empty <= veto for empty in empties)) for veto in VETOES])
 
+
+def _tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
     @cache
     def counts(objects: tuple[Object, ...], measure: str) -> Counts:
         return count(gold.objects, objects, measure, rule, gold.text)
 
-    cells, windows = [], [sets for sets in windows if emptiness(sets) <= veto]
+    cells = []
     for temperature in TEMPERATURES:
         mass = {claim: x for sets in windows for claim, x in marginals(sets, temperature).items() if x > CUTOFFS[0]}
         points = [
@@ -44,17 +55,22 @@ def tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule, veto:
     return torch.tensor(cells, dtype=torch.float64).unflatten(0, (len(TEMPERATURES), len(CUTOFFS)))
 
 
-def tune(sums: Tensor, keep_default: bool = False) -> tuple[Calibration, Counts]:
+def tune(sums: Tensor, keep_default: bool = False, vetoing: bool = False) -> tuple[Calibration, Counts]:
     """The calibration that the summed tallies favour, and its counts.
 
-    A setting is judged together with its neighbours, since on a small split the single best one is mostly luck.
+    On a small split the single best setting is mostly luck. So each is judged together with its neighbours, and must
+    beat the default by more than chance would. With `vetoing`, the veto is the strictest that costs next to nothing.
     """
     sums = sums.cpu()
     f1 = 2 * sums[..., 0] / (sums[..., 1] + sums[..., 2]).clamp(min=1)
+    usual, veto = f1[:, _DEFAULT[0], _DEFAULT[1]], 0
+    while vetoing and veto + 1 < len(VETOES) and usual[veto + 1] >= usual[0] - _VETO_PRICE:
+        veto += 1
+    sums, f1 = sums[veto], f1[veto]
     smooth = F.avg_pool2d(f1[None], 3, stride=1, padding=1, count_include_pad=False)[0] + f1 / 4
-    is_better = not keep_default and smooth.max() > smooth[_DEFAULT] + 1e-9
+    is_better = not keep_default and smooth.max() > smooth[_DEFAULT] + _LUCK / sums[_DEFAULT][1].clamp(min=1).sqrt()
     row, column = divmod(int(smooth.argmax()), len(CUTOFFS)) if is_better else _DEFAULT
     n, x, y, xx, xy = (sums[row, column, 3:] + _PRIOR).tolist()
     slope = max(0.1, (n * xy - x * y) / (n * xx - x * x))
-    calibration = Calibration(TEMPERATURES[row], CUTOFFS[column], slope, (y - slope * x) / n)
+    calibration = Calibration(TEMPERATURES[row], CUTOFFS[column], slope, (y - slope * x) / n, VETOES[veto])
     return calibration, Counts(*map(int, sums[row, column, :3]))

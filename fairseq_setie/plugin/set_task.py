@@ -6,11 +6,13 @@ from typing import Any
 import torch
 from fairseq.tasks import register_task
 
+from ..calibration import Calibration
 from ..decoding import Decoding
 from ..decoding.predict import likely_sets
 from ..decoding.tuning import tally, tune
 from ..records import Record
 from ..sampling import Sampling
+from ..scoring import Counts
 from .datasets import EvaluationDataset, TrainingDataset
 from .defaults import Recipe
 from .stock import StockModel, options_of
@@ -49,12 +51,14 @@ class SetExtractionTask(ExtractionTask):
 
     def validate(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
         found = likely_sets(model, self.blueprint, gold, self.decoding(self.cfg.valid_beam))
-        veto, pairs = self.blueprint.calibration.veto, zip(gold, found, strict=True)
-        return torch.stack([tally(*pair, dataset.measure, dataset.rule, veto) for pair in pairs]).sum(0)
+        pairs = zip(gold, found, strict=True)
+        return torch.stack([tally(*pair, dataset.measure, dataset.rule) for pair in pairs]).sum(0)
 
     def scores(self, tally: torch.Tensor) -> dict[str, float]:
-        return tune(tally, keep_default=self.cfg.untuned)[1].score._asdict()
+        return self._tuned(tally)[1].score._asdict()
 
     def post_validate(self, model: Any, stats: dict[str, Any], meters: dict[str, Any]) -> None:
-        tuned, _ = tune(meters["_tally"].sum, self.cfg.untuned)
-        self.blueprint = replace(self.blueprint, calibration=replace(tuned, veto=self.blueprint.calibration.veto))
+        self.blueprint = replace(self.blueprint, calibration=self._tuned(meters["_tally"].sum)[0])
+
+    def _tuned(self, tally: torch.Tensor) -> tuple[Calibration, Counts]:
+        return tune(tally, self.cfg.untuned, self.blueprint.vetoing and not self.cfg.untuned)

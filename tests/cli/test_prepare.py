@@ -89,7 +89,7 @@ def test_replaces_only_its_own_folder_and_only_when_asked(prepare, tmp_path):
     assert "no earlier result" in prepare(GOOD * 2, "--overwrite")[2]
 
 
-@pytest.mark.parametrize(("flags", "veto"), [([], 0.2), (["--negatives", 0], 1)])
+@pytest.mark.parametrize(("flags", "veto"), [([], True), (["--negatives", 0], False)])
 def test_only_made_up_empty_records_bring_a_veto(prepare, tmp_path, flags, veto):
     assert prepare(GOOD.replace(" .#", " , as it happens .#") * 30, *flags)[0] == 0
-    assert json.loads((tmp_path / "out" / "setie-data.json").read_text())["calibration"]["veto"] == veto
+    assert json.loads((tmp_path / "out" / "setie-data.json").read_text())["vetoing"] is veto

@@ -46,9 +46,17 @@ def test_a_threshold_applies_to_the_scores_that_users_see():
     assert scores(threshold=0.17) == [0.7, 0.18]  # 0.45 at the cutoff, and B's marginal is 0.4 of that
 
 
-@pytest.mark.parametrize(("veto", "kept"), [(0.2, 0), (0.35, 1)])
-def test_a_likely_empty_set_vetoes_a_window_in_extraction_and_in_validation(veto, kept):
-    sets = [([A], math.log(0.7)), ([], math.log(0.3))]
-    assert len(choose(sets, Calibration(veto=veto), Decoding())) == kept
-    assert tune(tally(RECORD, [sets], "entity", Rule(), veto))[1] == Counts(kept, 2, kept)
-    assert len(choose(sets, Calibration(veto=veto), Decoding(threshold=0.5))) == 1
+def doubted(emptiness):
+    return [([A, B], math.log(1 - emptiness)), ([], math.log(emptiness))]
+
+
+def test_the_veto_is_the_strictest_that_costs_next_to_nothing():
+    def sums(*doubts):
+        return sum(count * tally(RECORD, [doubted(doubt)], "entity", Rule()) for doubt, count in doubts)
+
+    validation = sums((0.001, 500), (0.15, 1), (0.07, 50))
+    calibration, counts = tune(validation, vetoing=True)
+    assert (calibration.veto, counts) == (0.1, Counts(1100, 1102, 1100))
+    assert [len(choose(doubted(doubt), calibration, Decoding())) for doubt in (0.07, 0.15)] == [2, 0]
+    assert len(choose(doubted(0.15), calibration, Decoding(threshold=0.5))) == 2
+    assert tune(validation)[0].veto == tune(sums((0.3, 1)), vetoing=True)[0].veto == 1
