@@ -1,19 +1,34 @@
-"""Giving context to the records that have none."""
+"""Retrieval at extraction time. Each window is a query of its own, as each training sentence was."""
 
-from collections.abc import Iterable, Iterator
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
+from .blueprint import Blueprint
 from .records import Record
 from .retrieval import Retriever
 
-BUDGET = 256
-"""The default length of a source with its context, in subwords."""
-_CHUNK = 512
+logger = logging.getLogger(__name__)
 
 
-def completed(records: Iterable[Record], retriever: Retriever) -> Iterator[Record]:
-    """A record that has a context keeps it, even an empty one."""
-    records = iter(records)
-    while chunk := list(islice(records, _CHUNK)):
-        retrieved = retriever.retrieve([record for record in chunk if record.context is None])
-        yield from (next(retrieved) if record.context is None else record for record in chunk)
+def with_context(records: Sequence[Record], blueprint: Blueprint, retriever: Retriever) -> list[Record]:
+    """In a record of several windows, each passage says `within` which characters it applies."""
+    windows = [[source.extent for source in blueprint.sources(replace(each, context=()))] for each in records]
+    pairs = list(zip(records, windows, strict=True))
+    queries = [Record(record.id, record.text[start:end]) for record, extents in pairs for start, end in extents]
+    contexts = [found.context or () for found in retriever.retrieve(queries)]
+    if (empty := contexts.count(())) > max(4, len(contexts) / 2):
+        logger.warning(f"retrieval found nothing for {empty:,} of {len(contexts):,} windows; is the index right?")
+    remaining = iter(contexts)
+    return [
+        replace(
+            record,
+            context=tuple(
+                passage | {"within": list(extent)} if len(extents) > 1 else passage
+                for extent, context in zip(extents, islice(remaining, len(extents)), strict=True)
+                for passage in context
+            ),
+        )
+        for record, extents in pairs
+    ]

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from random import Random
 
 from .blueprint import Blueprint
-from .records import Argument, Object, Record, Span
+from .records import ENTITY, Argument, Object, Record, Span
 from .sampling import Unit
 from .sources import Source
 from .targets import in_reference_order
@@ -19,6 +20,8 @@ WIDENED = "spans that cut a subword, and were widened"
 AMBIGUOUS = "arguments without offsets that occur more than once, and were placed nearest the others"
 IMPLICIT = "implicit arguments, with neither text nor offsets"
 UNKNOWN = "subwords that the tokenizer lacks, and the model cannot tell apart"
+REPEATED = "entities without offsets that occur more than once, and were placed at each occurrence"
+NO_PASSAGE = "windows that got no passage, as none was found or --context left no room"
 LEFT_OUT = "objects that count as gold but cannot be learnt or found, because of "
 
 
@@ -40,7 +43,8 @@ def examples_of(record: Record, blueprint: Blueprint, seed: str, notes: Counter[
     sources, kinds = list(blueprint.sources(record)), blueprint.schema.kinds
     notes[UNKNOWN] += sum(source.ids[: source.own].count(blueprint.subwords.specials.unk) for source in sources)
     held: list[list[Object]] = [[] for _ in sources]
-    for gold in record.objects:
+    notes[NO_PASSAGE] += sum(source.own == len(source.ids) for source in sources if blueprint.context)
+    for gold in _at_each_occurrence(record, notes) if ENTITY in kinds else record.objects:
         if gold.kind not in kinds:
             continue
         notes[IMPLICIT] += sum(argument.implicit for argument in gold.arguments)
@@ -60,6 +64,22 @@ def examples_of(record: Record, blueprint: Blueprint, seed: str, notes: Counter[
         notes[LEFT_OUT + "an overlap with another, which needs --target pointer"] += len(objects) - len(kept)
         examples.append(Example(source, kept, blueprint.target.units(kept, source, random)))
     return examples
+
+
+def _at_each_occurrence(record: Record, notes: Counter[str]) -> Iterator[Object]:
+    """The objects, with an entity that has only text wherever that stands outside a longer entity."""
+    places = {
+        item: item.arguments[0].spans or occurrences(item.arguments[0].text or "", record)
+        for item in record.objects
+        if item.kind == ENTITY
+    }
+    taken = set(chain(*places.values()))
+    for item in record.objects:
+        free = []
+        if item.kind == ENTITY and not item.arguments[0].spans and len(places[item]) > 1:
+            free = [a for a in places[item] if not any(b != a and b[0] <= a[0] and a[1] <= b[1] for b in taken)]
+            notes[REPEATED] += len(free) > 1
+        yield from [replace(item, arguments=(replace(item.arguments[0], spans=(span,)),)) for span in free] or [item]
 
 
 def _placed(item: Object, record: Record, notes: Counter[str]) -> Object | None:

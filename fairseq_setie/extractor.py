@@ -7,7 +7,7 @@ import torch
 
 from . import storage
 from .blueprint import Blueprint
-from .context import completed
+from .context import with_context
 from .decoding import Decoding, predict
 from .errors import SetieError, located
 from .files import is_unicode
@@ -81,7 +81,7 @@ class Extractor:
 
     def _predict(self, records: list[Record]) -> list[Record]:
         if self.retriever:
-            records = list(completed(records, self.retriever))
+            records = with_context(records, self.blueprint, self.retriever)
         return predict(self.model, self.blueprint, records, self.decoding)
 
 

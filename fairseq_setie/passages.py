@@ -9,12 +9,17 @@ from .sources import Source
 from .subwords import Subwords
 from .words import split_words
 
+BUDGET = 256
+"""The default length of a source with its context, in subwords."""
 _LONGEST_WORD = 64
 
 
 def append_context(source: Source, record: Record, subwords: Subwords, length: int, linked: bool) -> None:
     """Fills `source` up to `length` ids. Each passage ends as a source does, the last even if it is cut."""
+    first, last = source.extent
     for passage in record.context or ():
+        if "within" in passage and not (passage["within"][0] < last and first < passage["within"][1]):
+            continue
         if (room := length - 1 - len(source.ids)) < 1:
             return
         text, words = passage["text"][: _LONGEST_WORD * room], {}

@@ -50,8 +50,12 @@ class Source:
     def span(self, first: int, last: int) -> Span:
         return self.starts[first], self.ends[last]
 
+    @property
+    def extent(self) -> Span:
+        return self.span(self.start_positions[0], self.end_positions[-1])
+
     def holds(self, span: Span) -> bool:
-        start, end = self.span(self.start_positions[0], self.end_positions[-1])
+        start, end = self.extent
         return start <= span[0] and span[1] <= end
 
     def cover(self, span: Span) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import pytest
 from tiny import annotated, blueprint_for, example_of, untrained
 
 from fairseq_setie import Extractor, Record, SetieError
-from fairseq_setie.context import completed
+from fairseq_setie.context import with_context
 from fairseq_setie.decoding import Decoding
 from fairseq_setie.negatives import negatives
 from fairseq_setie.retrieval import Retrieval
@@ -51,14 +51,21 @@ def test_a_model_that_reads_context_refuses_text_without(bart):
         Extractor(extractor.model, replace(blueprint, context=0), Decoding(), "index")
 
 
-def test_only_records_without_context_are_retrieved_for():
+def test_each_sentence_of_a_paragraph_reads_what_it_would_alone(bart, caplog):
     class Echo:
         def retrieve(self, records):
-            return (replace(record, context=({"text": record.id},)) for record in records)
+            return (replace(each, context=({"text": each.text.upper()},) * (each.text != "Oh.")) for each in records)
 
-    records = [Record(str(n), "text", context=None if n % 3 else ()) for n in range(600)]
-    expected = [({"text": str(n)},) if n % 3 else () for n in range(600)]
-    assert [record.context for record in completed(records, Echo())] == expected
+    blueprint = blueprint_for([GOLD], bart, context=40, by_sentence=True)
+    sentences = ["The soup was cold.", "Oh.", "We left early."]
+    records = [Record("1", text, context=({"text": "stale"},)) for text in ["", " ".join(sentences), *sentences]]
+    blank, whole, *alone = with_context(records, blueprint, Echo())
+    assert (blank.context, alone[0].context) == ((), ({"text": "THE SOUP WAS COLD."},))
+    assert [each["within"] for each in whole.context] == [[0, 18], [23, 37]]
+    assert [each.ids for each in blueprint.sources(whole)] == [next(blueprint.sources(each)).ids for each in alone]
+    assert not caplog.text
+    with_context([Record("1", "Oh.")] * 5, blueprint, Echo())
+    assert "found nothing for 5 of 5" in caplog.text
 
 
 def test_a_negative_is_not_given_away_by_a_missing_context():

@@ -5,7 +5,7 @@ import pytest
 from tiny import annotated, blueprint_for
 
 from fairseq_setie import Argument, Object, Record
-from fairseq_setie.examples import AMBIGUOUS, CUT, LEFT_OUT, WIDENED, examples_of
+from fairseq_setie.examples import AMBIGUOUS, CUT, LEFT_OUT, REPEATED, WIDENED, examples_of
 from fairseq_setie.sources import MAX_WINDOW
 
 
@@ -35,6 +35,12 @@ def test_spans_move_to_the_edges_of_subwords(bart, text, phrase, span, notes):
 def test_text_goes_to_the_whole_word_nearest_the_other_argument(bart):
     record = unplaced("tea , then teapots of hot  water and tea", "tea", "hot water")
     assert prepared(record, bart) == ([[[((37, 40),), ((22, 32),)]]], {AMBIGUOUS: 1})
+
+
+def test_an_entity_without_offsets_stands_at_each_occurrence_outside_a_longer_one(bart):
+    entities = (Object("entity", "e", (Argument("mention", text=text),)) for text in ("Ana", "Ana Inc"))
+    record = Record("1", "Ana Inc paid Ana , and Ana left", tuple(entities))
+    assert prepared(record, bart) == ([[[((0, 7),)], [((13, 16),)], [((23, 26),)]]], {REPEATED: 1})
 
 
 def test_a_phrase_is_matched_literally_and_as_whole_words(bart):

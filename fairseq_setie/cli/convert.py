@@ -11,7 +11,7 @@ from ..records import Record
 from ..typos import with_typos
 from . import options
 
-_BY_SUFFIX = {".jsonl": "jsonl", ".csv": "csv", ".tsv": "tsv"}
+_BY_SUFFIX = {".jsonl": "jsonl", ".conll": "conll", ".csv": "csv", ".tsv": "tsv"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..context import BUDGET, completed
 from ..corpus import NEGATIVES, read_splits, with_negatives
 from ..errors import SetieError
 from ..files import DATA_MANIFEST, replacing
+from ..passages import BUDGET
 from ..retrieval import Retrieval, Retriever
 from ..sampling import STRATEGIES, Sampling
 from ..schema import Schema
@@ -67,7 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser, out: str = "DATA") -> None:
         metavar="N",
         help=f"passages fill a source up to N subwords (default: {BUDGET}, if there is context or an index)",
     )
-    add("--index", help="retrieve the context of records that have none from here")
+    add("--index", help="retrieve each record's context from here")
     retrieve.add_settings(parser)
 
 
@@ -94,9 +94,12 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
     if args.index:
         retriever = Retriever(args.index, retrieval)
         for split, records in splits.items():
-            found = completed(records, retriever)
+            found = retriever.retrieve(records)
             splits[split] = Spool(tqdm(found, f"{split}: retrieving", len(records), leave=False, disable=None))
-    context = _context(args.context, splits, paths)
+    if context := _context(args.context, splits, paths):
+        logger.info(f"the model reads context; extraction will need it, or an --index for {retrieval}")
+    elif retrieval != Retrieval():
+        raise SetieError("the options of retrieval need an --index, or records that have context")
 
     # These take seconds to import, which a malformed file should not have to wait for.
     from ..blueprint import Blueprint
@@ -138,7 +141,6 @@ def _context(asked: int | None, splits: Mapping[str, Spool], paths: Mapping[str,
                 f"{paths.get(split, paths['train'])}: record {bare.id} has no context; "
                 "add it with `setie retrieve` or --index, or pass --context 0 to read none"
             )
-    logger.info("the model reads context, so extraction will need --index, or records that have one")
     return asked or BUDGET
 
 

@@ -76,6 +76,8 @@ def _context(fields: Fields) -> tuple[Fields, ...]:
     for passage in passages:
         if not isinstance(passage, dict) or not isinstance(passage.get("text"), str):
             raise ValueError(f"""'context' must be a list of objects like {{"text": "…"}}, but holds {passage!r:.60}""")
+        if not isinstance(within := passage.get("within", [0, 0]), list) or [*map(type, within)] != [int, int]:
+            raise ValueError(f"a passage's 'within' must be a start and an end, not {within!r:.60}")
     return passages
 
 

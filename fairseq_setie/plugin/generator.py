@@ -29,7 +29,7 @@ class SetGenerator:
 
     def generate(self, sample: dict[str, Any]) -> list[list[dict[str, Any]]]:
         if "subset" not in sample:  # fairseq-interactive
-            typed = [Record("typed", self.vocabulary.string(ids)) for ids in sample["net_input"]["src_tokens"]]
+            typed = [self.vocabulary.string(ids) for ids in sample["net_input"]["src_tokens"]]
             return [[self._hypothesis(each)] for each in self.extractor.extract(typed)]
 
         self.dataset, indices = self.task.dataset(sample["subset"]), sample["id"].tolist()

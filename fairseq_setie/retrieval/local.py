@@ -23,7 +23,7 @@ WRITER_MEMORY = 512_000_000
 class LocalIndex:
     def __init__(self, folder: Path) -> None:
         if not (folder / MANIFEST).is_file():
-            raise SetieError(f"{folder} is no index; build one with `setie index CORPUS --out {folder}`")
+            raise SetieError(f"{folder} is no index; build one with `setie index CORPUS --out INDEX`")
         manifest = read_json(folder / MANIFEST)
         if not isinstance(manifest, dict) or manifest.get("version") != FORMAT_VERSION:
             raise SetieError(f"{folder}: this release reads only indexes of format {FORMAT_VERSION}; build it again")

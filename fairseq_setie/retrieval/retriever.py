@@ -25,10 +25,10 @@ class Retriever:
     def __init__(self, location: str | Path, settings: Retrieval = Retrieval(), device: str | None = None) -> None:  # noqa: B008
         self.index, self.settings = open_index(location), settings
         self._reranker: Reranker | None = None
-        if settings.reranker is not None:
+        if settings.reranker not in (None, "none"):
             from . import rerankers
 
-            self._reranker = rerankers.load(settings.reranker, device)
+            self._reranker = rerankers.load(str(settings.reranker), device)
 
     def retrieve(self, records: Iterable[Record]) -> Iterator[Record]:
         """Each record in order, with the best passages, best first, in place of any context that it had."""

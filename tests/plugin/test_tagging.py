@@ -90,6 +90,9 @@ def test_every_split_needs_context_if_training_has_it(folder, bert, tmp_path, se
     assert status == 1 and "valid.jsonl: record 1 has no context" in err
     assert setie("prepare", *files, "--target", "bio", "--backbone", bert, "--context", 0)[0] == 0
     assert Prepared(tmp_path / "data").blueprint.context == 0
+    assert (
+        "need an --index" in setie("prepare", *files, "--target", "bio", "--context", 0, "--titles", "--overwrite")[2]
+    )
 
 
 def test_the_default_recipe_warms_up_then_holds_and_stops_early(data, tmp_path):
