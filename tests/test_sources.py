@@ -62,4 +62,4 @@ def test_sources_fit_the_learnt_positions_beside_the_prompt(bart):
     assert max(len(source.ids) for source in short.sources(Record("1", "soup " * 300))) == 100
     shorter = replace(blueprint, architecture=replace(blueprint.architecture, positions=len(blueprint.target.prompt)))
     with pytest.raises(SetieError, match="too little room"):
-        shorter.sources(Record("1", "soup"))
+        list(shorter.sources(Record("1", "soup")))
