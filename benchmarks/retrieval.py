@@ -3,6 +3,7 @@
 python benchmarks/retrieval.py quality CRANFIELD [--reranker NAME]
 python benchmarks/retrieval.py speed FOLDER [--documents 1000000]
 python benchmarks/retrieval.py mentions INDEX CORPUS CONLL
+python benchmarks/retrieval.py ceiling CORPUS GOLD PLAIN READING
 
 `speed` keeps the corpus and both indexes in FOLDER, so a second run only times the queries. It needs bm25s, numba and
 PyStemmer. Times are CPU times on one thread.
@@ -17,6 +18,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from statistics import mean, median
@@ -29,6 +31,7 @@ from fairseq_setie.retrieval import Retrieval, Retriever
 from fairseq_setie.retrieval.corpora import read_corpus
 from fairseq_setie.retrieval.index import build_index, open_index
 from fairseq_setie.retrieval.terms import title_key, words
+from fairseq_setie.scoring import Rule, evaluate
 from fairseq_setie.typos import misspelt
 
 VOCABULARY = 500_000
@@ -84,6 +87,25 @@ def mentions(args):
             rate = len(records) / (time.process_time() - start)
             hits = sum(name in context for found, context in zip(names, held, strict=True) for name in found)
             print(f"{' '.join(flags) or 'BM25':16}{label}: {hits / total:.1%}, {rate:,.0f} sentences/s", flush=True)
+
+
+def ceiling(args):
+    """The most that a context could add: PLAIN's predictions, made right wherever READING's context has the page."""
+    keys = {document.id: title_key(document.title) for document in read_corpus(args.corpus)}
+    gold, plain, reading = (list(formats.read(path)) for path in (args.gold, args.plain, args.reading))
+    covered, ideal = [], []
+    for record, guess, read in zip(gold, plain, reading, strict=True):
+        pages = {keys[entry["doc_id"]] for entry in read.context}
+        known = [item for item in record.objects if " ".join(words(item.arguments[0].text)) in pages]
+        taken = {at for item in known for at in range(*item.arguments[0].spans[0])}
+        others = [item for item in guess.objects if taken.isdisjoint(range(*item.arguments[0].spans[0]))]
+        covered.append(replace(record, objects=tuple(known)))
+        ideal.append(replace(record, objects=(*known, *others)))
+    rule, count = Rule.for_gold(gold), sum(len(record.objects) for record in covered)
+    print(f"{count / sum(len(record.objects) for record in gold):.1%} of the mentions have their page in the context")
+    for name, found in ("plain", plain), ("reading", reading), ("ideal", ideal):
+        macro = evaluate(gold, found, rule, macro=True)[0].averages["macro"].score.f1
+        print(f"{name}: macro F1 {macro:.1f}, recall of those {evaluate(covered, found, rule)[0].counts.recall:.1f}")
 
 
 def texts(count, shortest, longest, seed):
@@ -167,6 +189,7 @@ def main():
         ("quality", quality, ["cranfield"], {"reranker": Retrieval().reranker, "depth": 20}),
         ("speed", speed, ["folder"], {"documents": 1_000_000, "queries": 1000, "repeats": 5}),
         ("mentions", mentions, ["index", "corpus", "conll"], {"reranker": "none", "typos": 0.2, "every": 1}),
+        ("ceiling", ceiling, ["corpus", "gold", "plain", "reading"], {}),
         ("bm25s", index_with_bm25s, ["corpus", "out"], {}),
     ):
         command = commands.add_parser(name)

@@ -101,11 +101,6 @@ class Blueprint:
         window = 1 if self.by_sentence and record.tokens is None else min(self.window, self.longest_source, limit)
         length = min(self.context, self.capacity + 2) + len(self.target.prompt)
         for source in sources_of(record, self.subwords, self.target.prompt, window, limit, self.cuts):
-            if self.context and record.context is None:
-                raise SetieError(
-                    f"record {record.id} has no context, which this model reads; "
-                    "give an index to retrieve it from, or records from `setie retrieve`"
-                )
             if self.context:
                 append_context(source, record, self.subwords, length, self.links)
             yield source

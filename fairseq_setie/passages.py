@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from Levenshtein import distance
 
+from .errors import SetieError
 from .records import Record
 from .sources import Source
 from .subwords import Subwords
@@ -16,8 +17,13 @@ _LONGEST_WORD = 64
 
 def append_context(source: Source, record: Record, subwords: Subwords, length: int, linked: bool) -> None:
     """Fills `source` up to `length` ids. Each passage ends as a source does, the last even if it is cut."""
+    if record.context is None:
+        raise SetieError(
+            f"record {record.id} has no context, which this model reads; "
+            "give an index to retrieve it from, or records from `setie retrieve`"
+        )
     first, last = source.extent
-    for passage in record.context or ():
+    for passage in record.context:
         if "within" in passage and not (passage["within"][0] < last and first < passage["within"][1]):
             continue
         if (room := length - 1 - len(source.ids)) < 1:

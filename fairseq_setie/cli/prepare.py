@@ -3,6 +3,7 @@
 import argparse
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -96,6 +97,8 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
         for split, records in splits.items():
             found = retriever.retrieve(records)
             splits[split] = Spool(tqdm(found, f"{split}: retrieving", len(records), leave=False, disable=None))
+    if retrieval.reranker and Path(retrieval.reranker).is_absolute():  # a model holds no absolute path
+        retrieval = replace(retrieval, reranker=Path(retrieval.reranker).name)
     if context := _context(args.context, splits, paths):
         logger.info(f"the model reads context; extraction will need it, or an --index for {retrieval}")
     elif retrieval != Retrieval():

@@ -88,6 +88,9 @@ def test_every_split_needs_context_if_training_has_it(folder, bert, tmp_path, se
     files = ["--train", train, "--valid", folder / "valid.jsonl", "--out", tmp_path / "data"]
     status, _, err = setie("prepare", *files, "--target", "bio", "--backbone", bert)
     assert status == 1 and "valid.jsonl: record 1 has no context" in err
+    options = ["--train", train, "--target", "bio", "--backbone", bert, "--reranker", tmp_path / "mine"]
+    assert setie("prepare", *options, "--out", tmp_path / "other")[0] == 0
+    assert Prepared(tmp_path / "other").blueprint.retrieval.reranker == "mine"
     assert setie("prepare", *files, "--target", "bio", "--backbone", bert, "--context", 0)[0] == 0
     assert Prepared(tmp_path / "data").blueprint.context == 0
     assert (
