@@ -38,7 +38,7 @@ def main(data, model, scratch):
     path = data / "redocred" / "dev_revised.json"
     measure("`prepare`, Re-DocRED's 500 documents", "prepare", "--train", path, "--format", "docred", *out)
     for count in (1, 100, 1000):
-        measure(f"`extract`, one document of {count:,} sentences", "extract", model, written(sentences[:count], " "))
+        measure(f"`extract`, one document of {count:,} sentence(s)", "extract", model, written(sentences[:count], " "))
     # One line in 100 has text, so that this takes minutes and not hours. The larger file repeats the smaller, since the
     # longest sentence sets the peak.
     lines = [" " * 80 if index % 100 else sentence for index, sentence in enumerate(islice(cycle(sentences), 10_000))]
