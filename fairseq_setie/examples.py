@@ -76,7 +76,7 @@ def _at_each_occurrence(record: Record, notes: Counter[str]) -> Iterator[Object]
     taken = set(chain(*places.values()))
     for item in record.objects:
         free = []
-        if item.kind == ENTITY and not item.arguments[0].spans and len(places[item]) > 1:
+        if item.kind == ENTITY and not item.arguments[0].spans:
             free = [a for a in places[item] if not any(b != a and b[0] <= a[0] and a[1] <= b[1] for b in taken)]
             notes[REPEATED] += len(free) > 1
         yield from [replace(item, arguments=(replace(item.arguments[0], spans=(span,)),)) for span in free] or [item]

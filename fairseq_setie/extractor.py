@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-import torch
-
 from . import storage
 from .blueprint import Blueprint
 from .context import with_context
@@ -12,6 +10,7 @@ from .decoding import Decoding, predict
 from .errors import SetieError, located
 from .files import is_unicode
 from .modeling.interface import SetModel
+from .modeling.kernels import chosen_device
 from .records import Record, check_size
 from .retrieval import Retriever
 from .tagging.tagger import Tagger
@@ -57,9 +56,7 @@ class Extractor:
         it did in training, or as a given `Retriever` does. `Decoding` describes the other settings.
         """
         decoding = Decoding(beam, threshold=threshold, best_sequence=best_sequence, constrained=constrained)
-        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-        if device.startswith("cuda") and not torch.cuda.is_available():
-            raise SetieError("torch finds no GPU here; use the device cpu")
+        device = chosen_device(device)
         stored = storage.load(storage.find(model))
         return cls(stored.model().to(device), stored.blueprint, decoding, index, device)
 

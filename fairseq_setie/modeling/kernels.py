@@ -5,6 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from ..errors import SetieError
+
 _HAS_ONEDNN = torch.backends.mkldnn.is_available()
 _FEW_KEYS = 256
 """With more, the attention weights of every layer are too large to keep for the backward pass."""
@@ -51,6 +53,14 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: f
         return mixed.to(queries.dtype)
     with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
         return F.scaled_dot_product_attention(queries, keys, values, bias, scale=scale)
+
+
+def chosen_device(device: str | None) -> str:
+    """By default the GPU, if there is one."""
+    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+    if device.startswith("cuda") and not torch.cuda.is_available():
+        raise SetieError("torch finds no GPU here; use the device cpu")
+    return device
 
 
 def gains_from_bf16(device: torch.device) -> bool:

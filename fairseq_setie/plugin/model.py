@@ -38,8 +38,6 @@ class SetieModel(BaseFairseqModel):
 
     @classmethod
     def build_model(cls, cfg: SetieConfig, task: "ExtractionTask") -> "SetieModel":
-        if task.blueprint.tags:
-            raise SetieError("--task tagging needs --arch crf_tagger")
         core = task.blueprint.transformer(cfg.dropout)
         # A pointer model sees few of the embeddings in training, and they are a quarter of its weights.
         core.embedding.requires_grad_(not task.blueprint.points)

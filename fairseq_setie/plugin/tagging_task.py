@@ -24,7 +24,7 @@ class TaggingTask(ExtractionTask):
         return TaggedDataset(self.data.split(split), self.run.common.seed, typos)
 
     def new_model(self, cfg: Any) -> Any:
-        if cfg._name not in ("crf_tagger", "setie"):
+        if cfg._name != "crf_tagger":
             raise SetieError("--task tagging needs --arch crf_tagger")
         return super().new_model(cfg)
 

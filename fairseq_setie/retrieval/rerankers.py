@@ -2,16 +2,16 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 import transformers
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from ..errors import SetieError
 from ..modeling import kernels
+from ..modeling.batches import batched, padded
 
 Pair = tuple[str, str]
 Inputs = dict[str, list[list[int]]]
@@ -23,9 +23,7 @@ BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
 
 def load(name: str, device: str | None = None) -> "Reranker":
     """`name` is on the Hugging Face hub, or a folder. A T5 is taken for a monoT5."""
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    if device.startswith("cuda") and not torch.cuda.is_available():
-        raise SetieError("torch finds no GPU here; use the device cpu")
+    device = kernels.chosen_device(device)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -53,15 +51,16 @@ class Reranker(ABC):
         with self._lock:
             inputs = self._encode([pair[0][:most] for pair in pairs], [pair[1][:most] for pair in pairs])
         lengths = [len(ids) for ids in inputs["input_ids"]]
+        longest_first = sorted(range(len(pairs)), key=lambda row: -lengths[row])
         with torch.inference_mode(), torch.autocast(self._device.type, torch.bfloat16, enabled=self._bf16):
             scores = torch.empty(len(pairs), device=self._device)
-            for rows in _batches(lengths, BATCH_TOKENS.get(self._device.type, 1024)):
+            for rows in batched(longest_first, lengths.__getitem__, None, BATCH_TOKENS.get(self._device.type, 1024)):
                 scores[rows] = self._forward({name: self._padded(name, ids, rows) for name, ids in inputs.items()})
         return scores.tolist()
 
     def _padded(self, name: str, values: list[list[int]], rows: list[int]) -> Tensor:
         padding = (self._tokenizer.pad_token_id or 0) if name == "input_ids" else 0
-        return pad_sequence([torch.tensor(values[row]) for row in rows], True, padding).to(self._device)
+        return padded([values[row] for row in rows], padding).to(self._device)
 
     @abstractmethod
     def _encode(self, sentences: list[str], passages: list[str]) -> Inputs: ...
@@ -118,16 +117,6 @@ class MonoT5(Reranker):
         start = torch.full_like(batch["input_ids"][:, :1], self._model.config.decoder_start_token_id)
         logits = self._model(**batch, decoder_input_ids=start, use_cache=False).logits
         return logits[:, 0].float().log_softmax(1)[:, 0]
-
-
-def _batches(lengths: list[int], tokens: int) -> Iterator[list[int]]:
-    """Rows of like length, longest first."""
-    order = sorted(range(len(lengths)), key=lambda row: -lengths[row])
-    start = 0
-    while start < len(order):
-        size = max(1, tokens // lengths[order[start]])
-        yield order[start : start + size]
-        start += size
 
 
 class _Linear(kernels.Linear):

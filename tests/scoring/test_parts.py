@@ -1,7 +1,6 @@
 """Coarse classes, clean and noisy records, and submission files, through `setie score`."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -30,13 +29,7 @@ FILES = {
     "list": "[]",
     "number": '{"Artist": 1}',
 }
-
-
-@pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name, content in FILES.items():
-        Path(name).write_text(content)
+pytestmark = pytest.mark.usefixtures("files")
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -39,13 +38,7 @@ FILES = {
     "ill-formed": "hot O\nsoup I-Food\n",
 }
 ASTE, CONLL = "--format aste --pred-format aste", "--format conll --pred-format conll"
-
-
-@pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name, content in FILES.items():
-        Path(name).write_text(content)
+pytestmark = pytest.mark.usefixtures("files")
 
 
 @pytest.fixture
