@@ -1,7 +1,7 @@
 """How a model spreads a set's probability over its orderings (appendix B of the set-learning paper)."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 import torch
@@ -26,6 +26,13 @@ def spreads(
         ids, sources, targets = zip(*chunk, strict=True)
         log_probs = model(Batch.of(sources, targets)).sum(1).split([len(each) for each in targets])
         yield from zip(ids, (each.softmax(0).tolist() for each in log_probs), strict=True)
+
+
+def summarised(shares: Sequence[Sequence[float]]) -> tuple[float, float]:
+    """How many of the sets give one ordering over 0.7 of the mass, and how many give each the same within 0.02."""
+    peaked = sum(max(each) > 0.7 for each in shares)
+    even = sum(all(abs(share - 1 / len(each)) <= 0.02 for share in each) for each in shares)
+    return peaked / max(1, len(shares)), even / max(1, len(shares))
 
 
 def _with_several_orderings(

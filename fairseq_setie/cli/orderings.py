@@ -23,21 +23,20 @@ def run(args: argparse.Namespace) -> None:
     records = Spool(formats.read(args.gold, args.format))
 
     from ..extractor import Extractor
-    from ..spread import spreads
+    from ..spread import spreads, summarised
     from ..tagging.tagger import Tagger
 
     extractor, sampling = Extractor.load(args.model), Sampling(count=args.orderings, nested=args.nested)
     if isinstance(extractor.model, Tagger):
         raise SetieError(f"{args.model} is a tagger, which knows no orderings")
-    sets = peaked = even = 0
+    sets = []
     for id, shares in spreads(extractor.model, extractor.blueprint, records, sampling):
         write_stdout([id + "".join(f"\t{share:.3f}" for share in shares) + "\n"])
-        sets += 1
-        peaked += max(shares) > 0.7
-        even += all(abs(share - 1 / len(shares)) <= 0.02 for share in shares)
+        sets.append(shares)
     if not sets:
         raise SetieError(f"{args.gold}: no record has a set with several orderings")
+    peaked, even = summarised(sets)
     logging.getLogger(__name__).info(
-        f"of {sets:,} sets with several orderings, {peaked / sets:.0%} give one of them over 0.7 of the mass, "
-        f"and {even / sets:.0%} give each an equal share, within 0.02"
+        f"of {len(sets):,} sets with several orderings, {peaked:.0%} give one of them over 0.7 of the mass, "
+        f"and {even:.0%} give each an equal share, within 0.02"
     )

@@ -1,0 +1,49 @@
+"""Prints the scores of one run as JSON.
+
+python scripts/experiments/measure.py MODEL VALID [TEST]
+"""
+
+import json
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import torch
+
+from fairseq_setie import Extractor, Record, formats
+from fairseq_setie.decoding import Decoding
+from fairseq_setie.decoding.predict import choose, likely_sets
+from fairseq_setie.sampling import Sampling
+from fairseq_setie.scoring import Counts, Rule, count
+from fairseq_setie.spread import spreads, summarised
+
+FACTS = Path(__file__).parents[2] / "benchmarks" / "facts"
+DECODERS = {"sequence": Decoding(best_sequence=True), "set": Decoding()}
+
+
+def scores(extractor: Extractor, gold: list[Record], facts: Path) -> dict:
+    """F1 for each decoder: of all sentences, then of those with 1, 2, 3 and more triplets."""
+    model, blueprint, rule = extractor.model, extractor.blueprint, Rule.for_gold(gold)
+    found, result = likely_sets(model, blueprint, gold, Decoding()), {}
+    for name, decoding in DECODERS.items():
+        by_size = defaultdict(Counts)
+        for record, windows in zip(gold, found, strict=True):
+            objects = [item for sets in windows for item in choose(sets, blueprint.calibration, decoding)]
+            for size in 0, min(len(record.objects), 4):
+                by_size[size] += count(record.objects, objects, "relation", rule, record.text)
+        result[name] = [round(by_size[size].f1, 2) for size in range(5)]
+    alarms = [bool(record.objects) for record in extractor.extract(formats.read(facts, "text"))]
+    spread = summarised([shares for _, shares in spreads(model, blueprint, gold, Sampling(count=2))])
+    return result | {"alarms": round(100 * sum(alarms) / len(alarms), 1), "spread": [round(100 * x) for x in spread]}
+
+
+def main() -> None:
+    extractor = Extractor.load(Path(sys.argv[1]))
+    result = {"device": torch.cuda.get_device_name() if torch.cuda.is_available() else f"{torch.get_num_threads()} CPU"}
+    for split, path in zip(("valid", "test"), sys.argv[2:], strict=False):
+        result[split] = scores(extractor, list(formats.read(Path(path), "aste")), FACTS / f"{split}.txt")
+    print(json.dumps(result))
+
+
+if __name__ == "__main__":
+    main()
