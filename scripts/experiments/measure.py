@@ -1,6 +1,6 @@
 """Prints the scores of one run as JSON.
 
-python scripts/experiments/measure.py MODEL VALID [TEST]
+python scripts/experiments/measure.py MODEL TRAIN VALID [TEST]
 """
 
 import json
@@ -33,15 +33,18 @@ def scores(extractor: Extractor, gold: list[Record], facts: Path) -> dict:
                 by_size[size] += count(record.objects, objects, "relation", rule, record.text)
         result[name] = [round(by_size[size].f1, 2) for size in range(5)]
     alarms = [bool(record.objects) for record in extractor.extract(formats.read(facts, "text"))]
-    spread = summarised([shares for _, shares in spreads(model, blueprint, gold, Sampling(count=2))])
-    return result | {"alarms": round(100 * sum(alarms) / len(alarms), 1), "spread": [round(100 * x) for x in spread]}
+    return result | {"alarms": round(100 * sum(alarms) / len(alarms), 1)}
 
 
 def main() -> None:
     extractor = Extractor.load(Path(sys.argv[1]))
     result = {"device": torch.cuda.get_device_name() if torch.cuda.is_available() else f"{torch.get_num_threads()} CPU"}
-    for split, path in zip(("valid", "test"), sys.argv[2:], strict=False):
-        result[split] = scores(extractor, list(formats.read(Path(path), "aste")), FACTS / f"{split}.txt")
+    for split, path in zip(("train", "valid", "test"), sys.argv[2:], strict=False):
+        gold = list(formats.read(Path(path), "aste"))
+        shares = [each for _, each in spreads(extractor.model, extractor.blueprint, gold, Sampling(count=2))]
+        result[split] = {"spread": [round(100 * part) for part in summarised(shares)]}
+        if split != "train":
+            result[split] |= scores(extractor, gold, FACTS / f"{split}.txt")
     print(json.dumps(result))
 
 

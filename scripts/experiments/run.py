@@ -38,13 +38,21 @@ class Run(NamedTuple):
 
 
 def planned(plan: Path) -> list[Run]:
-    rows = [words for line in plan.read_text("utf-8").splitlines() if (words := shlex.split(line, comments=True))]
-    return [
-        Run(name, data, int(seed), [word.format(data=data, seed=seed) for word in options])
+    """Seed by seed, so that a plan that is cut short has every row."""
+    rows, shared = [], {}
+    for line in plan.read_text("utf-8").splitlines():
+        words = [each for word in shlex.split(line, comments=True) for each in shared.get(word, [word])]
+        if words[1:2] == ["="]:
+            shared[f"${words[0]}"] = words[2:]
+        elif words:
+            rows.append(words)
+    runs = (
+        Run(name, data, int(seed), [word.format(seed=seed) for word in options])
         for name, sets, seeds, *options in rows
         for seed in seeds.split(",")
         for data in sets.split(",")
-    ]
+    )
+    return sorted(runs, key=lambda run: run.seed)
 
 
 def recorded(results: Path) -> list[dict]:
@@ -69,7 +77,7 @@ def perform(run: Run, args: argparse.Namespace) -> dict:
     resumed, start = (folder / "model.work").exists(), time.monotonic()
     python("-m", "fairseq_setie", command[0], "--overwrite", *command[1:])
     seconds = None if resumed else round(time.monotonic() - start)
-    scores = json.loads(python(HERE.resolve() / "measure.py", "model", *list(data)[1:]))
+    scores = json.loads(python(HERE.resolve() / "measure.py", "model", *data))
     facts = {"command": shlex.join(["setie", *command]), "commit": args.commit, "seconds": seconds, "jobs": args.jobs}
     return {"name": run.name, "data": run.data, "seed": run.seed} | facts | scores
 
