@@ -1,6 +1,6 @@
 """Heads: how the decoder reads a target id, and how it scores the next one.
 
-A head may first prepare `tables`, each [S, T, …], from the encoded sources.
+A head may first prepare `tables` from the encoded sources.
 """
 
 import torch
@@ -8,8 +8,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .architecture import Architecture
-from .batches import START, Nodes, Sources
-from .kernels import Dropout
+from .batches import START, Packing, Sources
+from .kernels import Dropout, dots
 from .stacks import hiding
 
 
@@ -23,31 +23,37 @@ class PointerHead(nn.Module):
         self.mlp = nn.Sequential(nn.Linear(width, width), Dropout(dropout), nn.ReLU(), nn.Linear(width, width))
 
     def tables(self, embedding: Tensor, sources: Sources, states: Tensor) -> list[Tensor]:
-        """For each position: what the decoder reads after pointing at it, its key, and a bias against padding."""
+        """What the decoder reads after each id, the id's key, and a bias [S, T] against padding.
+
+        The first two are [1 + symbols + S · T, D]: START, the symbols, and the positions of each source.
+        """
         tokens, packing = F.embedding(sources.ids, embedding), sources.packing
         # The encoder's state, at the scale of the embedding, tells one occurrence of a word from another.
         contextual = F.normalize(states, dim=1) * tokens.norm(dim=1, keepdim=True)
         inputs, keys = (tokens + contextual) * 0.7, (self.mlp(states) + tokens) / 2 + contextual / 2
-        return [packing.pad(inputs), packing.pad(keys), hiding(packing.filled)]
+        fixed = embedding[self.shape.start_id, None], self.symbols
+        tables = (torch.cat([*fixed, packing.pad(rows).flatten(0, 1)]) for rows in (inputs, keys))
+        return [*tables, hiding(packing.filled)]
 
-    def embed(self, embedding: Tensor, nodes: Nodes, tables: list[Tensor]) -> Tensor:
+    def embed(self, embedding: Tensor, ids: Tensor, packing: Packing, tables: list[Tensor]) -> Tensor:
         """[N, D]"""
-        fixed = torch.cat([embedding[self.shape.start_id, None], self.symbols])
-        ids = nodes.ids - START
-        cells = nodes.packing.owners * tables[0].size(1) + ids - len(fixed)
-        rows = torch.where(ids < len(fixed), ids, len(fixed) + cells)
-        return F.embedding(rows, torch.cat([fixed, tables[0].flatten(0, 1)]))
+        return F.embedding(self._rows(ids, packing.owners, tables), tables[0])
 
     def logits(
-        self, embedding: Tensor, states: Tensor, nodes: Nodes, tables: list[Tensor], among: Tensor | None
+        self, embedding: Tensor, states: Tensor, packing: Packing, tables: list[Tensor], among: Tensor | None = None
     ) -> Tensor:
         """[N, symbols + T], or those that `among` [N, options] names. In fp32, which costs little here."""
         _, keys, bias = tables
         with torch.autocast(states.device.type, enabled=False):
             states = states * (self.shape.width**-0.5 if self.shape.is_t5 else 1.0)
-            positions = nodes.packing.pack(torch.baddbmm(bias[:, None], nodes.packing.pad(states), keys.mT))
-            logits = torch.cat([F.linear(states, self.symbols), positions], 1)
-        return logits if among is None else logits.gather(1, among)
+            if among is not None:
+                return dots(states, keys, self._rows(among, packing.owners[:, None], tables))
+            keys = keys[1 + len(self.symbols) :].unflatten(0, bias.shape)
+            positions = packing.pack(torch.baddbmm(bias[:, None], packing.pad(states), keys.mT))
+            return torch.cat([F.linear(states, self.symbols), positions], 1)
+
+    def _rows(self, ids: Tensor, owners: Tensor, tables: list[Tensor]) -> Tensor:
+        return ids - START + (ids >= len(self.symbols)) * (owners * tables[2].size(1))
 
 
 class VocabularyHead(nn.Module):
@@ -62,15 +68,12 @@ class VocabularyHead(nn.Module):
     def tables(self, embedding: Tensor, sources: Sources, states: Tensor) -> list[Tensor]:
         return []
 
-    def embed(self, embedding: Tensor, nodes: Nodes, tables: list[Tensor]) -> Tensor:
-        return F.embedding(nodes.ids.masked_fill(nodes.ids == START, self.shape.start_id), embedding)
+    def embed(self, embedding: Tensor, ids: Tensor, packing: Packing, tables: list[Tensor]) -> Tensor:
+        return F.embedding(ids.masked_fill(ids == START, self.shape.start_id), embedding)
 
     def logits(
-        self, embedding: Tensor, states: Tensor, nodes: Nodes, tables: list[Tensor], among: Tensor | None
+        self, embedding: Tensor, states: Tensor, packing: Packing, tables: list[Tensor], among: Tensor | None = None
     ) -> Tensor:
         """[N, vocabulary], or those that `among` [N, options] names, without computing the rest."""
         weight, states = embedding if self.weight is None else self.weight, states * self.shape.output_scale
-        if among is None:
-            return F.linear(states, weight, self.bias)
-        needed, where = among.unique(return_inverse=True)
-        return F.linear(states, weight[needed], self.bias[needed]).gather(1, where)
+        return F.linear(states, weight, self.bias) if among is None else dots(states, weight, among) + self.bias[among]

@@ -1,5 +1,7 @@
 """Torch's operations, where the CPU needs another way to run them fast."""
 
+import warnings
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -53,6 +55,23 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: f
         return mixed.to(queries.dtype)
     with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
         return F.scaled_dot_product_attention(queries, keys, values, bias, scale=scale)
+
+
+def dots(queries: Tensor, table: Tensor, cells: Tensor) -> Tensor:
+    """[N, K] The product of each of `queries` [N, width] with the rows of `table` that its `cells` [N, K] name.
+
+    The CPU reads those rows where they lie. Gathering them first would take several times as long.
+    """
+    if not queries.is_cpu or torch.is_grad_enabled():
+        return (F.embedding(cells, table) @ queries[:, :, None])[:, :, 0]
+    starts, zeros = torch.arange(0, cells.numel() + 1, cells.size(1)), queries.new_zeros(cells.numel())
+    wanted = torch.sparse_csr_tensor(starts, cells.flatten(), zeros, (len(cells), len(table)), check_invariants=False)
+    return torch.sparse.sampled_addmm(wanted, queries, table.T).values().view(cells.shape)
+
+
+with warnings.catch_warnings():  # torch warns once in a process that its sparse tensors are in beta
+    warnings.simplefilter("ignore")
+    torch.sparse_csr_tensor([0, 1], [0], [0.0], check_invariants=False)
 
 
 def chosen_device(device: str | None) -> str:

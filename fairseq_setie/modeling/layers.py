@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from .architecture import Architecture
 from .batches import Packing
-from .kernels import Dropout, Linear, attend
+from .kernels import Dropout, Linear, attend, dots
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": F.relu,
@@ -20,43 +20,38 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 
-class Cache:
-    """The keys and values of the nodes decoded so far, in a buffer with room for more."""
-
-    def __init__(self) -> None:
-        self.buffer = torch.empty(0, 0, 2, 0, 0)
-        """[S, room, 2, H, head width]"""
-        self.size = 0
-
-    def extend(self, new: Tensor) -> Tensor:
-        """Takes and returns [2, S, H, nodes, head width]."""
-        new = new.permute(1, 3, 0, 2, 4)
-        if self.size + new.size(1) > self.buffer.size(1):
-            self._hold(self.buffer[:, : self.size] if self.size else new[:, :0], new.size(1))
-        self.buffer[:, self.size : self.size + new.size(1)] = new
-        self.size += new.size(1)
-        return self.buffer[:, : self.size].permute(2, 0, 3, 1, 4)
-
-    def keep(self, sources: Tensor, nodes: Tensor) -> None:
-        """Only `sources` [S], and of each only its `nodes` [S, count]."""
-        cells = sources[:, None] * self.buffer.size(1) + nodes
-        self._hold(self.buffer.flatten(0, 1).index_select(0, cells.flatten()).unflatten(0, cells.shape))
-
-    def _hold(self, nodes: Tensor, coming: int = 0) -> None:
-        self.size = nodes.size(1)
-        self.buffer = nodes.new_empty(len(nodes), 2 * (self.size + coming) + 32, *nodes.shape[2:])
-        self.buffer[:, : self.size] = nodes
-
-
 @dataclass
 class View:
-    """What one attention block may look at."""
+    """What one attention block may look at, padded source by source."""
 
     bias: Tensor
     """[S, H or 1, queries or 1, keys]"""
     memory: Tensor | None = None
     """[2, S, H, keys, head width] The source's keys and values, for cross-attention."""
-    cache: Cache | None = None
+
+
+@dataclass
+class Lookup:
+    """What one attention block may look at, row by row. Rows share keys and values, and nothing is copied."""
+
+    table: Tensor
+    """[entries, 2 · H · head width] Keys and values, in fp32."""
+    cells: Tensor
+    """[rows, H, keys] The keys of each row and head, as indices into `table` cut to head width."""
+    bias: Tensor | None
+    """[rows or 1, H or 1, keys]"""
+    slots: Tensor | None = None
+    """[rows] In self-attention, the entries that take the rows' own keys and values."""
+
+    def attend(self, projected: Tensor, head_width: int, scale: float) -> Tensor:
+        """[rows, (1 or 3) · H · head width] to [rows, H · head width]"""
+        heads, inner = self.cells.size(1), self.table.size(1) // 2
+        if self.slots is not None:
+            self.table.index_copy_(0, self.slots, projected[:, inner:].float())
+        table, cells = self.table.view(-1, head_width), self.cells.flatten(0, 1)
+        scores = dots((projected[:, :inner].float() * scale).view(-1, head_width), table, cells).view(self.cells.shape)
+        weights = (scores if self.bias is None else scores + self.bias).softmax(2, dtype=torch.float32).flatten(0, 1)
+        return F.embedding_bag(cells, table[heads:], mode="sum", per_sample_weights=weights).view(-1, inner)
 
 
 class Attention(nn.Module):
@@ -77,12 +72,12 @@ class Attention(nn.Module):
         assert self.project_memory is not None
         return self.split(self.project_memory(states), packing)
 
-    def forward(self, x: Tensor, packing: Packing, view: View) -> Tensor:
+    def forward(self, x: Tensor, packing: Packing, view: View | Lookup) -> Tensor:
+        if isinstance(view, Lookup):
+            return self.output(view.attend(self.project(x), self.head_width, self.scale))
         projected = self.split(self.project(x), packing)
         if view.memory is not None:
             queries, (keys, values) = projected.squeeze(0), view.memory
-        elif view.cache is not None:
-            queries, (keys, values) = projected[0], view.cache.extend(projected[1:])
         else:
             queries, keys, values = projected
         mixed = attend(queries, keys, values, view.bias, self.scale)
@@ -122,7 +117,7 @@ class Layer(nn.Module):
             self.cross, self.cross_norm = Attention(shape, cross=True), norm(shape)
         self.feed_forward, self.feed_forward_norm = FeedForward(shape, dropout), norm(shape)
 
-    def forward(self, x: Tensor, packing: Packing, own: View, source: View | None = None) -> Tensor:
+    def forward(self, x: Tensor, packing: Packing, own: View | Lookup, source: View | Lookup | None = None) -> Tensor:
         x = self._residual(x, self.attention_norm, self.attention, packing, own)
         if source is not None:
             x = self._residual(x, self.cross_norm, self.cross, packing, source)

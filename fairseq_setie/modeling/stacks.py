@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from .architecture import Architecture
 from .batches import Packing
 from .kernels import Dropout
-from .layers import Cache, Layer, View, norm
+from .layers import Layer, Lookup, View, norm
 
 _HIDDEN = -1e9
 """The bias of a key that must not be seen. It is finite, so that a padding query sees no NaN."""
@@ -31,30 +31,33 @@ class Stack(nn.Module):
         self.norm, self.dropout = norm(shape), Dropout(dropout)
 
     def forward(
+        self, x: Tensor, positions: Tensor, packing: Packing, sees: Tensor, sources: Sequence[View] | None = None
+    ) -> Tensor:
+        """[rows, D] to [rows, D]. `sees` is [S, width or 1, width]."""
+        bias = hiding(sees)[:, None]
+        if self.shape.is_t5:
+            grid = packing.pad(positions)
+            bias = bias + self.relative_bias(grid[:, None, :] - grid[:, :, None])
+        return self.run(x, positions, packing, [View(bias)] * len(self.layers), sources)
+
+    def run(
         self,
         x: Tensor,
         positions: Tensor,
         packing: Packing,
-        sees: Tensor,
-        key_positions: Tensor | None = None,
-        sources: Sequence[View] | None = None,
-        caches: Sequence[Cache] | None = None,
+        own: Sequence[View | Lookup],
+        sources: Sequence[View | Lookup] | None,
     ) -> Tensor:
-        """[rows, D] to [rows, D]. `sees` is [S, width or 1, keys]; the keys are the rows, after any cached ones."""
-        bias = hiding(sees)[:, None]
-        if self.shape.is_t5:
-            queries = packing.pad(positions)
-            keys = queries if key_positions is None else key_positions
-            bias = bias + self._relative_bias(keys[:, None, :] - queries[:, :, None])
-        else:
+        """[rows, D] to [rows, D], given what each layer may look at."""
+        if not self.shape.is_t5:
             # Anything beyond the last learnt position shares it, so that no set is too large.
             x = self.norm(x + F.embedding(positions.clamp(max=len(self.positions) - 1), self.positions))
         x = self.dropout(x)
         for index, layer in enumerate(self.layers):
-            x = layer(x, packing, View(bias, cache=caches[index] if caches else None), sources and sources[index])
+            x = layer(x, packing, own[index], sources and sources[index])
         return self.dropout(self.norm(x)) if self.shape.is_t5 else x
 
-    def _relative_bias(self, offsets: Tensor) -> Tensor:
+    def relative_bias(self, offsets: Tensor) -> Tensor:
         """T5's buckets, exact nearby and logarithmic further off: [S, queries, keys] to [S, H, queries, keys]."""
         buckets = self.shape.buckets if self.is_decoder else self.shape.buckets // 2
         distances, exact = offsets.abs(), buckets // 2

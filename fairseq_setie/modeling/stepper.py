@@ -1,0 +1,68 @@
+"""Decoding a level of the prefix trees at a time."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .batches import Packing, Sources
+from .layers import Lookup
+from .stacks import hiding
+
+if TYPE_CHECKING:
+    from .transformer import Transformer
+
+_FIRST_ROOM = 32
+"""Entries for each source that the caches start with."""
+
+
+class TreeStepper:
+    """A row looks up the keys and values of its source and its ancestors, so no cache is reordered or compacted."""
+
+    def __init__(self, model: "Transformer", sources: Sequence[Sequence[int]]) -> None:
+        self.model, self.device = model, model.embedding.device
+        packed, layers = Sources.of(sources).to(self.device), list[Any](model.decoder.layers)
+        states, packing = model.states(packed), packed.packing
+        self.tables = model.head.tables(model.embedding, packed, states)
+        self.memories = [layer.cross.project_memory(states).float() for layer in layers]
+        self.tokens = self._cells(packing.pad(torch.arange(len(states), device=self.device)))
+        self.bias = hiding(packing.filled)[:, None]
+        self.caches = [memory.new_empty(_FIRST_ROOM * len(sources), memory.size(1)) for memory in self.memories]
+        self.paths = np.empty((len(sources), 0), dtype=np.int64)
+        """[rows, depth] The entries of the caches that hold each row's ancestors."""
+
+    def step(self, owners: Sequence[int], parents: Sequence[int], ids: Sequence[int], among: Tensor | None) -> Tensor:
+        model, depth = self.model, self.paths.shape[1]
+        packing = Packing.of(np.bincount(owners, minlength=len(self.tokens)).tolist()).to(self.device)
+        paths = self._moved(torch.from_numpy(self._grown(parents)))
+        bias = None
+        if model.shape.is_t5:
+            bias = model.decoder.relative_bias(torch.arange(-depth, 1, device=self.device)[None, None])[:, :, 0]
+        cells, slots = self._cells(paths), paths[:, -1]
+        own = [Lookup(cache, cells, bias, slots) for cache in self.caches]
+        cells, bias = self.tokens[packing.owners], self.bias[packing.owners]
+        sources = [Lookup(memory, cells, bias) for memory in self.memories]
+
+        x = model.head.embed(model.embedding, self._moved(torch.tensor(ids)), packing, self.tables)
+        depths = torch.full_like(slots, depth)
+        states = model.decoder.run(x * model.shape.embedding_scale, depths, packing, own, sources)
+        among = None if among is None else self._moved(among)
+        return model.head.logits(model.embedding, states, packing, self.tables, among)
+
+    def _grown(self, parents: Sequence[int]) -> np.ndarray:
+        """The paths of the new rows. Each ends in an entry that no row descends from any more."""
+        paths = self.paths[parents]
+        while len(free := np.flatnonzero(np.bincount(paths.ravel(), minlength=len(self.caches[0])) == 0)) < len(paths):
+            self.caches = [torch.cat([cache, torch.empty_like(cache)]) for cache in self.caches]
+        self.paths = np.column_stack([paths, free[: len(paths)]])
+        return self.paths
+
+    def _cells(self, entries: Tensor) -> Tensor:
+        """[rows, keys] to a lookup's [rows, H, keys]"""
+        heads = self.model.shape.heads
+        return entries[:, None] * (2 * heads) + torch.arange(heads, device=self.device)[:, None]
+
+    def _moved(self, tensor: Tensor) -> Tensor:
+        return tensor.to(self.device, non_blocking=True)
