@@ -11,6 +11,7 @@ from .errors import SetieError, located
 from .files import is_unicode
 from .modeling.interface import SetModel
 from .modeling.kernels import chosen_device
+from .modeling.precision import freeze
 from .records import Record, check_size
 from .retrieval import Retriever
 from .tagging.tagger import Tagger
@@ -48,17 +49,21 @@ class Extractor:
         threshold: float | None = None,
         best_sequence: bool = False,
         constrained: bool = True,
+        precision: str = "fp32",
         index: str | Path | Retriever | None = None,
     ) -> "Extractor":
         """`model` is an exported folder, a checkpoint, or a name on the Hugging Face hub.
 
         The default device is the GPU, if there is one. A model that reads context retrieves it from `index` as
-        it did in training, or as a given `Retriever` does. `Decoding` describes the other settings.
+        it did in training, or as a given `Retriever` does. A `precision` of "bf16" or "int8" is faster, and changes
+        a few results. `Decoding` describes the other settings.
         """
         decoding = Decoding(beam, threshold=threshold, best_sequence=best_sequence, constrained=constrained)
         device = chosen_device(device)
         stored = storage.load(storage.find(model))
-        return cls(stored.model().to(device), stored.blueprint, decoding, index, device)
+        loaded = stored.model().to(device)
+        freeze(loaded, precision)
+        return cls(loaded, stored.blueprint, decoding, index, device)
 
     def extract(self, texts: str | Record | Iterable[str | Record]) -> list[Record]:
         """A record for each text, in order. The objects of a given record are replaced."""

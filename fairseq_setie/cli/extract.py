@@ -18,7 +18,7 @@ from ..spool import Spool
 from . import options, retrieve
 from .convert import add_formats, output_format, read_source
 
-_SETTINGS = "beam", "threshold", "best_sequence", "constrained"
+_SETTINGS = "beam", "threshold", "best_sequence", "constrained", "precision"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--threshold", type=options.share, help="keep the objects whose score is above this (default: the model's)")
     add("--best-sequence", action="store_true", default=None, help="keep the objects of the likeliest sequence instead")
     add("--unconstrained", dest="constrained", action="store_false", default=None, help="ignore the target's grammar")
+    add("--precision", choices=("fp32", "bf16", "int8"), help="less is faster, and changes a little (default: fp32)")
     add("--device", choices=("cpu", "cuda"), help="default: cuda, if there is one")
     add("--shard", type=_shard, metavar="I/N", help="only the I-th of N equal parts of the input, counted from 1")
     add("--index", help="for a model that reads context: retrieve it from here, by default as training did")

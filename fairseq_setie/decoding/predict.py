@@ -21,8 +21,8 @@ from .search import Hypothesis, Request, search
 
 logger = logging.getLogger(__name__)
 
-_BATCH_TOKENS = 2048
-_BATCH_SOURCES = 64
+_BATCH_TOKENS = 4096
+_BATCH_SOURCES = 128
 
 Result = TypeVar("Result")
 

@@ -1,16 +1,16 @@
 """Beam search under a grammar. A finished source or a hopeless beam leaves the batch at once."""
 
-import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from torch import Tensor
 
 from ..modeling.batches import START, padded
-from ..modeling.interface import SetModel, Stepper
+from ..modeling.interface import SetModel
 from ..sampling import Ids
 from ..targets.grammar import Match
 
@@ -48,37 +48,49 @@ def search(
     stepper = model.stepper([request.source for request in requests])
     finished: list[list[Hypothesis]] = [[] for _ in requests]
     beams = [_Beam(index, index, (), 0.0, request.grammar) for index, request in enumerate(requests)]
+    leads = np.full(len(requests), -math.inf)
     while beams:
-        continuations, survivors = _continuations(stepper, beams, width, sample), []
-        for owner, rows in groupby(range(len(beams)), key=lambda row: beams[row].owner):
-            candidates = ((beams[row].log_prob + gain, row, id) for row in rows for gain, id in continuations[row])
-            best = heapq.nlargest(width, candidates)
-            lead = max((each.log_prob for each in finished[owner]), default=-math.inf)
-            for log_prob, row, id in best:
-                if log_prob < max(lead, best[0][0]) - margin:
-                    break
-                ids, grammar = (*beams[row].ids, id), beams[row].grammar
-                if id == eos or len(ids) >= requests[owner].limit:
-                    finished[owner].append(Hypothesis(ids, log_prob))
-                else:
-                    survivors.append(_Beam(owner, row, ids, log_prob, grammar and grammar.advance(id)))
-        beams = survivors
+        owners, parents, prefixes, log_probs, grammars = zip(*beams, strict=True)
+        among = None if grammars[0] is None else padded([grammar.options() for grammar in grammars], -1)
+        last = [prefix[-1] if prefix else START for prefix in prefixes]
+        logits = stepper.step(owners, parents, last, None if among is None else among.clamp(min=0))
+        gains, ids = _continuations(logits, among, width, sample)
+        beams = []
+        for row, id, log_prob in _best(
+            np.array(owners), np.array(log_probs)[:, None] + gains, ids, leads, width, margin
+        ):
+            owner, longer, grammar = owners[row], (*prefixes[row], id), grammars[row]
+            if id == eos or len(longer) >= requests[owner].limit:
+                finished[owner].append(Hypothesis(longer, log_prob))
+                leads[owner] = max(leads[owner], log_prob)
+            else:
+                beams.append(_Beam(owner, row, longer, log_prob, grammar and grammar.advance(id)))
     return [sorted(hypotheses, key=lambda each: -each.log_prob) for hypotheses in finished]
 
 
-def _continuations(stepper: Stepper, beams: list[_Beam], width: int, sample: bool) -> list[list[tuple[float, int]]]:
-    """The `width` likeliest next ids of each beam, each after its log-probability."""
-    options = [beam.grammar.options() for beam in beams if beam.grammar]
-    among = padded(options, -1) if options else None
-    owners, parents = [beam.owner for beam in beams], [beam.parent for beam in beams]
-    last = [beam.ids[-1] if beam.ids else START for beam in beams]
-    logits = stepper.step(owners, parents, last, None if among is None else among.clamp(min=0)).float()
+def _continuations(logits: Tensor, among: Tensor | None, width: int, sample: bool) -> tuple[np.ndarray, np.ndarray]:
+    """[rows, width or fewer] twice: the log-probabilities of the likeliest next ids, best first, and those ids.
+
+    This is where a step waits for the device, once.
+    """
     if among is not None:
-        logits = logits.cpu().masked_fill(among < 0, -math.inf)
-    log_probs = logits.log_softmax(1)
+        among = among.to(logits.device, non_blocking=True)
+        logits = logits.masked_fill(among < 0, -math.inf)
+    log_probs = logits.float().log_softmax(1)
     chosen = log_probs.exp().multinomial(1) if sample else log_probs.topk(min(width, logits.size(1))).indices
     ids = chosen if among is None else among.gather(1, chosen)
-    return [
-        [(gain, id) for gain, id in zip(*row, strict=True) if id >= 0]
-        for row in zip(log_probs.gather(1, chosen).tolist(), ids.tolist(), strict=True)
-    ]
+    gains, numbers = torch.stack([log_probs.gather(1, chosen), ids.float()]).cpu().numpy()
+    return gains, numbers.astype(np.int64)
+
+
+def _best(
+    owners: np.ndarray, log_probs: np.ndarray, ids: np.ndarray, leads: np.ndarray, width: int, margin: float
+) -> Iterator[tuple[int, int, float]]:
+    """The row, id and log-probability of the `width` best continuations of each source that are within `margin`."""
+    bests = leads.copy()
+    np.maximum.at(bests, owners, log_probs[:, 0])
+    rows, columns = ((ids >= 0) & ~(log_probs < bests[owners, None] - margin)).nonzero()
+    owners, log_probs, ids = owners[rows], log_probs[rows, columns], ids[rows, columns]
+    order = np.lexsort((-ids, -rows, -log_probs, owners))
+    kept = order[np.arange(len(order)) - owners.searchsorted(owners) < width]
+    return zip(rows[kept].tolist(), ids[kept].tolist(), log_probs[kept].tolist(), strict=True)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from .architecture import Architecture
 from .batches import START, Packing, Sources
-from .kernels import Dropout, dots
+from .kernels import Dropout, Linear, dots
 from .stacks import hiding
 
 
@@ -20,7 +20,10 @@ class PointerHead(nn.Module):
         super().__init__()
         self.shape, width = shape, shape.width
         self.symbols = nn.Parameter(torch.empty(symbols, width))
-        self.mlp = nn.Sequential(nn.Linear(width, width), Dropout(dropout), nn.ReLU(), nn.Linear(width, width))
+        first, second = Linear(width, width), Linear(width, width)
+        for layer in first, second:  # no backbone has their weights
+            nn.Linear.reset_parameters(layer)
+        self.mlp = nn.Sequential(first, Dropout(dropout), nn.ReLU(), second)
 
     def tables(self, embedding: Tensor, sources: Sources, states: Tensor) -> list[Tensor]:
         """What the decoder reads after each id, the id's key, and a bias [S, T] against padding.

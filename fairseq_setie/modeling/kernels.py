@@ -9,7 +9,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ..errors import SetieError
 
-_HAS_ONEDNN = torch.backends.mkldnn.is_available()
+HAS_ONEDNN = torch.backends.mkldnn.is_available()
 _FEW_KEYS = 256
 """With more, the attention weights of every layer are too large to keep for the backward pass."""
 
@@ -22,16 +22,18 @@ class Linear(nn.Linear):
 
     def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
         """[rows, inputs] to [rows, outputs]"""
-        if not (x.is_cpu and x.dtype == torch.float32 and torch.is_inference_mode_enabled() and _HAS_ONEDNN):
+        if not (x.is_cpu and x.dtype == torch.float32 and torch.is_inference_mode_enabled() and HAS_ONEDNN):
             y = F.linear(x, self.weight, self.bias)
             return F.gelu(y) if gelu else y
-        # For fp32 torch calls MKL, which runs at half of oneDNN's speed on AMD processors. oneDNN compiles
-        # and keeps a kernel for each shape, GELU's too, so the rows are rounded up to one of eight sizes an octave.
-        rows = len(x)
-        if spare := -rows % (1 << max(2, rows.bit_length() - 4)):
-            x = F.pad(x, (0, 0, 0, spare))
+        # For fp32 torch calls MKL, which runs at half of oneDNN's speed on AMD processors.
         after = "gelu" if gelu else "none"
-        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, after, [], "none")[:rows]
+        return torch.ops.mkldnn._linear_pointwise(rounded_up(x), self.weight, self.bias, after, [], "none")[: len(x)]
+
+
+def rounded_up(x: Tensor) -> Tensor:
+    """oneDNN compiles and keeps a kernel for each shape, so the rows are padded to one of eight sizes an octave."""
+    spare = -len(x) % (1 << max(0, len(x).bit_length() - 4))
+    return torch.cat([x, x[:spare]]) if spare else x
 
 
 class Dropout(nn.Dropout):
@@ -54,7 +56,7 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: f
             mixed = F.scaled_dot_product_attention(queries.float(), keys.float(), values.float(), bias, scale=scale)
         return mixed.to(queries.dtype)
     with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
-        return F.scaled_dot_product_attention(queries, keys, values, bias, scale=scale)
+        return F.scaled_dot_product_attention(queries, keys, values, bias.to(queries.dtype), scale=scale)
 
 
 def dots(queries: Tensor, table: Tensor, cells: Tensor) -> Tensor:

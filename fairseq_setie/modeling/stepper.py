@@ -53,7 +53,7 @@ class TreeStepper:
 
     def _grown(self, parents: Sequence[int]) -> np.ndarray:
         """The paths of the new rows. Each ends in an entry that no row descends from any more."""
-        paths = self.paths[parents]
+        paths = self.paths.take(parents, 0)
         while len(free := np.flatnonzero(np.bincount(paths.ravel(), minlength=len(self.caches[0])) == 0)) < len(paths):
             self.caches = [torch.cat([cache, torch.empty_like(cache)]) for cache in self.caches]
         self.paths = np.column_stack([paths, free[: len(paths)]])

@@ -1,0 +1,78 @@
+"""Linear layers for inference, with their weights cast and laid out once for the kernel that reads them."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from ..errors import SetieError
+from .kernels import HAS_ONEDNN, Linear, gains_from_bf16, rounded_up
+
+PRECISIONS = "fp32", "bf16", "int8"
+_USUAL_ROWS = 128
+"""oneDNN chooses the layout of a weight for some number of rows."""
+
+
+class _Float(nn.Module):
+    def __init__(self, layer: nn.Linear, dtype: torch.dtype) -> None:
+        super().__init__()
+        weight, self.bias = layer.weight.to(dtype), layer.bias if layer.bias is None else layer.bias.to(dtype)
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS) if weight.is_cpu else weight
+
+    def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
+        x = x.to(self.weight.dtype)
+        if not x.is_cpu:
+            y = F.linear(x, self.weight, self.bias)
+            return F.gelu(y) if gelu else y
+        after = "gelu" if gelu else "none"
+        return torch.ops.mkldnn._linear_pointwise(rounded_up(x), self.weight, self.bias, after, [], "none")[: len(x)]
+
+
+class _Int8(nn.Module):
+    """Each row of the input has its own scale, so no row's result depends on the others."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        weight, scales = _quantised(layer.weight)
+        self.weight = torch.ops.onednn.qlinear_prepack(weight, [_USUAL_ROWS, layer.in_features])
+        self.scales, self.zeros, self.bias = scales[:, 0], torch.zeros(1, dtype=torch.long), layer.bias
+
+    def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
+        levels, scales = _quantised(x)
+        unsigned = rounded_up(levels.view(torch.uint8).bitwise_xor_(128))  # signed input gets a far slower kernel
+        y = torch.ops.onednn.qlinear_pointwise.default(
+            unsigned, 1.0, 128, self.weight, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        y = y[: len(x)].mul_(scales)
+        if self.bias is not None:
+            y += self.bias
+        return torch.ops.aten.gelu_(y) if gelu else y
+
+
+def _quantised(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """[N, width] in int8, and the scales [N, 1] that restore them."""
+    spare = rows.abs()
+    scales = spare.amax(1, keepdim=True).clamp_(min=1e-12).div_(127)
+    return torch.div(rows, scales, out=spare).round_().to(torch.int8), scales
+
+
+def check_precision(precision: str, device: torch.device) -> None:
+    if precision not in PRECISIONS:
+        raise SetieError(f"the precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
+    if precision == "bf16" and not gains_from_bf16(device):
+        raise SetieError(f"this {device.type} device does not multiply bf16 itself, so use the precision fp32")
+    if precision == "int8" and not (device.type == "cpu" and HAS_ONEDNN and torch.cpu._is_vnni_supported()):
+        raise SetieError("the precision int8 needs a CPU with AVX-512 VNNI as the device; use bf16 or fp32")
+
+
+def freeze(model: nn.Module, precision: str) -> None:
+    """Make `model`'s linear layers compute in `precision`. It can then be neither trained, moved nor saved."""
+    device = next(model.parameters()).device
+    check_precision(precision, device)
+    if precision == "fp32" and not (device.type == "cpu" and HAS_ONEDNN):
+        return
+    layers = {name: layer for name, layer in model.named_modules() if isinstance(layer, Linear)}
+    if not layers and precision != "fp32":
+        raise SetieError(f"the precision {precision} needs a BART, T5, BERT or RoBERTa backbone; use fp32")
+    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+    for name, layer in layers.items():
+        model.set_submodule(name, _Int8(layer) if precision == "int8" else _Float(layer, dtype))
