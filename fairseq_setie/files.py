@@ -117,16 +117,37 @@ def write_stdout(pieces: Iterable[str]) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path for a file or folder, which takes the place of `path` only if the block succeeds."""
     path = path.resolve()
-    scratch = path.with_name(f".{path.name}.partial")
-    if (scratch / "old").is_dir() and not path.exists():  # an earlier process was killed between the two renames
-        (scratch / "old").rename(path)
-    shutil.rmtree(scratch, ignore_errors=True)
+    scratch = _beside(path, "partial")
+    tidy(path)
     with needing_space(path):
-        scratch.mkdir(parents=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            yield scratch / "new"
-            if path.is_dir() and (scratch / "new").is_dir():
-                path.rename(scratch / "old")
-            (scratch / "new").replace(path)
+            yield scratch
+            if path.is_dir() and scratch.is_dir():
+                path.rename(_beside(path, "replaced"))
+            scratch.replace(path)
         finally:
-            shutil.rmtree(scratch)
+            tidy(path)
+
+
+def remove(folder: Path) -> None:
+    """So that no part of it is ever left under its name."""
+    folder.rename(_beside(folder, "partial"))
+    tidy(folder)
+
+
+def tidy(path: Path) -> None:
+    """Clear up after a `replacing` or a `remove` of `path`, wherever it was stopped."""
+    scratch, old = _beside(path, "partial"), _beside(path, "replaced")
+    if scratch.is_dir():
+        shutil.rmtree(scratch)
+    elif scratch.exists():
+        scratch.unlink()
+    if old.is_dir() and path.exists():
+        shutil.rmtree(old.rename(scratch))
+    elif old.is_dir():  # stopped between the two renames
+        old.rename(path)
+
+
+def _beside(path: Path, state: str) -> Path:
+    return path.with_name(f".{path.name}.{state}")

@@ -5,14 +5,12 @@ import hashlib
 import logging
 import os
 import shlex
-import shutil
 import sys
-import tempfile
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 from ..errors import SetieError
-from ..files import MODEL_CONFIG, replacing, write_stdout
+from ..files import MODEL_CONFIG, remove, replacing, tidy, write_stdout
 from . import options, prepare
 
 logger = logging.getLogger(__name__)
@@ -30,32 +28,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    options.check_folder(args, MODEL_CONFIG)
+    work = Path(os.path.relpath(f"{args.out.resolve()}.work"))
+    trained = work / "trained"  # is there from the end of training to the end of this command
+    exported = trained.exists() and (args.out / MODEL_CONFIG).is_file() and not args.overwrite
+    if not exported:
+        if args.out.exists() and not work.exists():  # an earlier run may have been killed as it removed the folder
+            tidy(work)
+        options.check_folder(args, MODEL_CONFIG)
     if refused := {"--save-dir", "--no-save"} & {flag.partition("=")[0] for flag in args.flags}:
         raise SetieError(f"setie train exports the checkpoint that it saves, so it takes no {refused.pop()}")
-    work = Path(os.path.relpath(f"{args.out.resolve()}.work"))
     data, checkpoints = work / "data", work / "checkpoints"
     given = {"--seed": args.seed, "--max-epoch": args.epochs, "--typos": args.typos}
     flags = [*(word for flag, value in given.items() if value is not None for word in (flag, str(value))), *args.flags]
     _prepare(args, work, flags)
-    try:
-        _fairseq_train(
-            data, [*(_TAGGING if args.target == "bio" else _SET_EXTRACTION), "--save-dir", str(checkpoints), *flags]
-        )
-    except KeyboardInterrupt:
-        logger.info("stopped; the same command resumes from %s", work)
-        raise
-
-    from .. import storage
-
-    best = checkpoints / "checkpoint_best.pt"
-    stored = storage.load(best if best.is_file() else checkpoints / "checkpoint_last.pt")
-    with replacing(args.out) as folder:
-        stored.save(folder)
-    logger.info("saved the %s epoch's model to %s", "best" if best.is_file() else "last", args.out)
+    if not trained.exists():  # fairseq would go on after an early stop, or after --max-update
+        task = _TAGGING if args.target == "bio" else _SET_EXTRACTION
+        try:
+            _fairseq_train(data, [*task, "--save-dir", str(checkpoints), *flags])
+        except KeyboardInterrupt:
+            logger.info("stopped; the same command resumes from %s", work)
+            raise
+        trained.touch()
+    if not exported:
+        _export(checkpoints, args.out)
     _print_scores(args.out, data)
-    if not args.keep_work:
-        shutil.rmtree(work)
+    if args.keep_work:
+        trained.unlink()
+    else:
+        remove(work)
+
+
+class _SameRun(Exception):
+    """The work folder is this run's already, and stays."""
 
 
 def _prepare(args: argparse.Namespace, work: Path, flags: list[str]) -> None:
@@ -63,20 +67,27 @@ def _prepare(args: argparse.Namespace, work: Path, flags: list[str]) -> None:
     stamp = work / "run"
     if work.exists() and not stamp.is_file():
         raise SetieError(f"{work} is needed for this run's files, but holds something else; choose another --out")
-    with tempfile.TemporaryDirectory() as scratch:
-        data = Path(scratch) / "data"
-        prepare.prepare(args, data)
+    with suppress(_SameRun), replacing(work) as folder:
+        prepare.prepare(args, folder / "data")
         digest = hashlib.sha256(shlex.join(flags).encode())
-        for path in sorted(data.iterdir()):
+        for path in sorted((folder / "data").iterdir()):
             digest.update(path.read_bytes())
         if stamp.is_file() and stamp.read_text() == digest.hexdigest():
             logger.info("resuming the run in %s", work)
-            return
-        if any(work.glob("checkpoints/*.pt")) and not args.overwrite:
+            raise _SameRun
+        if (any(work.glob("checkpoints/*.pt")) or (work / "trained").exists()) and not args.overwrite:
             raise SetieError(f"{work} holds a run with other data or options; pass --overwrite to start afresh")
-        with replacing(work) as folder:
-            shutil.copytree(data, folder / "data")
-            (folder / stamp.name).write_text(digest.hexdigest())
+        (folder / stamp.name).write_text(digest.hexdigest())
+
+
+def _export(checkpoints: Path, out: Path) -> None:
+    from .. import storage
+
+    best = checkpoints / "checkpoint_best.pt"
+    stored = storage.load(best if best.is_file() else checkpoints / "checkpoint_last.pt")
+    with replacing(out) as folder:
+        stored.save(folder)
+    logger.info("saved the %s epoch's model to %s", "best" if best.is_file() else "last", out)
 
 
 def _fairseq_train(data: Path, flags: list[str]) -> None:
