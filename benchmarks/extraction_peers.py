@@ -1,0 +1,126 @@
+"""An exported BART model with a text target, run by `transformers` and by CTranslate2.
+
+Both read the same ids as we do and have their output parsed by the same code. Neither follows the grammar.
+"""
+
+from dataclasses import replace
+from itertools import chain
+from types import SimpleNamespace
+
+import torch
+import transformers
+
+from fairseq_setie.modeling import pretrained
+from fairseq_setie.modeling.batches import padded
+
+
+def as_bart(stored):
+    """The inverse of `pretrained.renamed`."""
+    blueprint, weights, shape = stored.blueprint, dict(stored.weights), stored.blueprint.architecture
+    if stored.stock or blueprint.points or shape.family != "bart":
+        raise SystemExit("the peers need a model with a BART backbone and a text target")
+    sizes = {"attention_heads": shape.heads, "ffn_dim": shape.hidden_width}
+    config = transformers.BartConfig(
+        vocab_size=blueprint.vocabulary,
+        d_model=shape.width,
+        encoder_layers=shape.encoder_layers,
+        decoder_layers=shape.decoder_layers,
+        activation_function=shape.activation,
+        max_position_embeddings=shape.positions,
+        scale_embedding=shape.embedding_scale != 1,
+        decoder_start_token_id=shape.start_id,
+        **{f"{stack}_{name}": size for stack in ("encoder", "decoder") for name, size in sizes.items()},
+    )
+    weights["embedding.weight"] = weights["embedding"]
+    for stack in ("encoder", "decoder"):
+        weights[f"{stack}.positions.weight"] = torch.nn.functional.pad(weights[f"{stack}.positions"], (0, 0, 2, 0))
+    theirs = {"final_logits_bias": weights["head.bias"][None]}
+    for name, parts in pretrained._bart_names(shape):
+        for suffix in (".weight", ".bias"):
+            if name + suffix in weights:
+                theirs |= zip((part + suffix for part in parts), weights[name + suffix].chunk(len(parts)), strict=True)
+    for name in ("model.encoder.embed_tokens", "model.decoder.embed_tokens", "lm_head"):
+        theirs[f"{name}.weight"] = weights["embedding"]
+    model = transformers.BartForConditionalGeneration(config)
+    model.load_state_dict(theirs)
+    model.generation_config.forced_eos_token_id = None
+    return model.eval()
+
+
+def extracting(blueprint, generate):
+    """From records to records, by a function from sources sorted by length and a length limit to target ids."""
+
+    def extract(records):
+        owned = [(index, source) for index, record in enumerate(records) for source in blueprint.sources(record)]
+        owned.sort(key=lambda each: len(each[1].ids))
+        limit = min(blueprint.longest_target + 8 * len(owned[-1][1].starts), blueprint.architecture.positions - 1)
+        found = [[] for _ in records]
+        for (index, source), ids in zip(owned, generate([source.ids for _, source in owned], limit), strict=True):
+            found[index] += blueprint.target.parse(ids, source)
+        return [replace(record, objects=tuple(objects)) for record, objects in zip(records, found, strict=True)]
+
+    return extract
+
+
+def with_transformers(stored, device, dtype, beam, batch):
+    model, specials = as_bart(stored).to(device, dtype), stored.blueprint.subwords.specials
+
+    @torch.inference_mode()
+    def generate(sources, limit):
+        for start in range(0, len(sources), batch):
+            ids = padded(sources[start : start + batch], specials.pad).to(device)
+            # With no length penalty it ranks as we do, and stops once no beam can win.
+            output = model.generate(
+                ids, attention_mask=ids != specials.pad, num_beams=beam, length_penalty=0.0, max_new_tokens=limit
+            )
+            yield from output[:, 1:].tolist()
+
+    return extracting(stored.blueprint, generate)
+
+
+def convert_for_ctranslate2(stored, folder):
+    """A token's name is its id. The vocabulary map allows the source's tokens and those of the grammar."""
+    from ctranslate2.converters.transformers import BartLoader
+
+    blueprint, specials = stored.blueprint, stored.blueprint.subwords.specials
+    tokenizer = SimpleNamespace(
+        get_vocab=lambda: {str(id): id for id in range(blueprint.vocabulary)},
+        convert_ids_to_tokens=str,
+        **{f"{name}_token": str(getattr(specials, name)) for name in ("bos", "eos", "unk")},
+    )
+    model = as_bart(stored)
+    model.config.normalize_before = False
+    spec = BartLoader()(model, tokenizer)
+    spec.validate()
+    spec.optimize(quantization=None)
+    spec.save(str(folder))
+    nodes, seen = [blueprint.target._whole], set()
+    while nodes:
+        seen.add(node := nodes.pop())
+        nodes += {*node.spans, *(following for _, following in chain(*node.ids.values()))} - seen
+    always = " ".join({str(id) for node in seen for id in node.ids})
+    (folder / "vmap.txt").write_text(f"\t{always}\n" + "".join(f"{id}\t{id}\n" for id in range(blueprint.vocabulary)))
+
+
+def with_ctranslate2(blueprint, folder, device, compute_type, beam, batch, replicas, mapped):
+    """Each of `replicas` takes whole batches, with its share of torch's threads."""
+    import ctranslate2
+
+    threads = torch.get_num_threads() // replicas
+    translator = ctranslate2.Translator(
+        str(folder), device, compute_type=compute_type, inter_threads=replicas, intra_threads=threads
+    )
+
+    def generate(sources, limit):
+        results = translator.translate_batch(
+            [[*map(str, ids)] for ids in sources],
+            max_batch_size=batch,
+            beam_size=beam,
+            length_penalty=0,  # which lets it stop once the best beam ends
+            max_decoding_length=limit,
+            min_decoding_length=0,
+            use_vmap=mapped,
+        )
+        return [[*map(int, result.hypotheses[0])] for result in results]
+
+    return extracting(blueprint, generate)
