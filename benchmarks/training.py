@@ -19,6 +19,7 @@ from fairseq import options, tasks
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.trainer import Trainer
 from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
 
 import fairseq_setie
 from fairseq_setie.modeling.batches import padded
@@ -76,24 +77,45 @@ def copies(task, tuned):
     return update
 
 
-def ours(data, *flags):
+def trainer_for(data, *flags):
     """fairseq's own trainer with the default recipe, as `fairseq-train` builds it."""
     sys.argv[1:] = [str(data), "--task", "set_extraction", "--arch", "setie", "--criterion", "set_loss", *flags]
     cfg = convert_namespace_to_omegaconf(options.parse_args_and_arch(options.get_training_parser()))
     task = tasks.setup_task(cfg.task)
     trainer = Trainer(cfg, task, task.build_model(cfg.model), task.build_criterion(cfg.criterion))
     trainer.get_train_iterator(epoch=1)
-    return task, lambda indices: trainer.train_step([task.dataset("train").collater(indices)])
+    return trainer
 
 
-def seconds(update, batches):
+def ours(trainer):
+    return lambda indices: trainer.train_step([trainer.task.dataset("train").collater(indices)])
+
+
+def seconds(call, inputs):
+    """For each of `inputs`, after a warm-up. A GPU's goes through all, so that every shape has been met."""
     clock = []
-    for indices in batches:
-        update(indices)
+    for each in inputs if DEVICE.type == "cuda" else inputs[:WARM_UP], inputs:
+        for one in each:
+            call(one)
         if DEVICE.type == "cuda":
             torch.cuda.synchronize()
         clock.append(time.perf_counter())
-    return (clock[-1] - clock[WARM_UP - 1]) / (len(batches) - WARM_UP)
+    return (clock[1] - clock[0]) / len(inputs)
+
+
+def operations(trainer, batches):
+    """In the matrix products of a mean update."""
+    with FlopCounterMode(display=False) as counter, trainer.task.autocast(trainer.model):
+        for indices in batches:
+            trainer.model.core(trainer.task.dataset("train").collater(indices)["batch"]).sum().backward()
+    return counter.get_total_flops() / len(batches)
+
+
+def machine_rate():
+    """Operations per second on large matrices, in the precision of training."""
+    size = 8192 if DEVICE.type == "cuda" else 2048
+    x = torch.randn(size, size, device=DEVICE, dtype=torch.bfloat16 if gains_from_bf16(DEVICE) else torch.float32)
+    return 2 * size**3 / seconds(x.mm, [x] * 20)
 
 
 def main():
@@ -105,17 +127,19 @@ def main():
     warnings.simplefilter("ignore")
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, which would slow the peers
 
-    task, update = ours(args.data)
-    dataset = task.dataset("train")
-    batches = dataset.batch_by_size(dataset.ordered_indices(), max_sentences=16)[: WARM_UP + args.updates]
-    times = {"fairseq-setie": seconds(update, batches)}
-    times["fairseq-setie, one ordering"] = seconds(ours(args.data, "--loss", "seq2seq")[1], batches)
-    times["fairseq-setie, fp32"] = seconds(ours(args.data, "--precision", "fp32")[1], batches)
-    times["Tuned copies"] = seconds(copies(task, tuned=True), batches)
-    times["The authors' scheme"] = seconds(copies(task, tuned=False), batches)
+    trainer = trainer_for(args.data)
+    dataset = trainer.task.dataset("train")
+    batches = dataset.batch_by_size(dataset.ordered_indices(), max_sentences=16)[: args.updates]
+    times = {"fairseq-setie": seconds(ours(trainer), batches)}
+    times["fairseq-setie, one ordering"] = seconds(ours(trainer_for(args.data, "--loss", "seq2seq")), batches)
+    times["fairseq-setie, fp32"] = seconds(ours(trainer_for(args.data, "--precision", "fp32")), batches)
+    times["Tuned copies"] = seconds(copies(trainer.task, tuned=True), batches)
+    times["The authors' scheme"] = seconds(copies(trainer.task, tuned=False), batches)
     print("| | s/update | Relative |\n|---|--:|--:|")
     for name, each in times.items():
-        print(f"| {name} | {each:.3f} | {each / times['fairseq-setie']:.1f} |")
+        print(f"| {name} | {each:.4f} | {each / times['fairseq-setie']:.2f} |")
+    rate, most = operations(trainer, batches) / times["fairseq-setie"], machine_rate()
+    print(f"\nAn update runs at {rate / 1e9:.0f} GFLOP/s, {rate / most:.0%} of this machine's {most / 1e9:.0f}.")
 
 
 if __name__ == "__main__":

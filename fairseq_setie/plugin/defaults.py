@@ -18,6 +18,8 @@ from .optimizer import FusedAdamWConfig
 EPOCHS = 20
 WARMUP = 0.06
 """The share of the updates over which the learning rate rises."""
+VALIDATIONS = 5
+"""At least. One after every epoch would take a fifth of a run."""
 LEARNING_RATES = {"bart": 1e-4, "t5": 5e-4, "stock": 5e-4}
 ENCODER_RATES = {512: 1.5e-4, 768: 5e-5, math.inf: 1e-5}
 """For a tagger, by the most that its width may be."""
@@ -46,6 +48,7 @@ def add_defaults(parser: argparse.ArgumentParser, recipe: Recipe) -> None:
         batch_size_valid=64,
         lr=[_UNSET],
         clip_norm=1.0,
+        validate_interval=_UNSET,
         best_checkpoint_metric="f1",
         patience=recipe.patience,
         load_checkpoint_on_all_dp_ranks=True,  # a broadcast checkpoint would have to be unpickled unsafely
@@ -66,12 +69,15 @@ def add_defaults(parser: argparse.ArgumentParser, recipe: Recipe) -> None:
 
 
 def complete(cfg: DictConfig, blueprint: Blueprint, batches: int) -> None:
-    """Fill in what depends on the data or on other flags: the learning rate, its schedule, and what is kept."""
+    """Fill in what depends on the data or on other flags: the learning rate, the schedules, and what is kept."""
     optimization, scheduler, checkpoint = cfg.optimization, cfg.lr_scheduler, cfg.checkpoint
     checkpoint.maximize_best_checkpoint_metric = checkpoint.best_checkpoint_metric != "loss"
     checkpoint.no_epoch_checkpoints |= checkpoint.keep_last_epochs <= 0
     if not optimization.max_epoch and not optimization.max_update:
         optimization.max_epoch = EPOCHS
+    if cfg.dataset.validate_interval == _UNSET:
+        each_counts = checkpoint.patience > 0 or checkpoint.save_interval > 1 or checkpoint.keep_best_checkpoints > 0
+        cfg.dataset.validate_interval = 1 if each_counts else validation_interval(optimization.max_epoch)
     if optimization.lr == [_UNSET]:
         optimization.lr = [_learning_rate(blueprint, cfg.model._name)]
         for part in (cfg.optimizer, scheduler):
@@ -83,6 +89,11 @@ def complete(cfg: DictConfig, blueprint: Blueprint, batches: int) -> None:
         total = scheduler.total_num_update = scheduler.total_num_update or total
     if scheduler.get("warmup_updates") == _UNSET:
         scheduler.warmup_updates = int(WARMUP * total)
+
+
+def validation_interval(epochs: int) -> int:
+    """It divides `epochs`, so that the last one is validated."""
+    return max((each for each in range(1, epochs // VALIDATIONS + 1) if epochs % each == 0), default=1)
 
 
 def _learning_rate(blueprint: Blueprint, arch: str) -> float:
