@@ -1,6 +1,7 @@
 """The `setie` command. Each subcommand is a module with `add_arguments` and `run`, imported when called."""
 
 import argparse
+import gc
 import importlib
 import logging
 import os
@@ -28,6 +29,8 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Records and imported modules live to the end, and searching them for garbage took up to a third of a command.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(prog="setie", description="Extract sets of objects from text.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")

@@ -72,9 +72,12 @@ def _is_comment(line: str, columns: Columns) -> bool:
 
 def _parse(block: Block, columns: Columns) -> tuple[list[str], list[str]]:
     rows = []
-    for place, line in block:
-        with located(place):
+    try:
+        for _, line in block:
             rows.append(columns.parse(line))
+    except Exception:
+        with located(block[len(rows)][0]):  # which would cost more than the parsing, if each line entered it
+            raise
     return [token for token, _ in rows], [tag for _, tag in rows]
 
 

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from ..records import Argument, Object, Record, Span
-from .reading import Fields, field, identifier, integers, json_object, optional, parse_json
+from .reading import Fields, field, identifier, json_object, optional, parse_json
 from .writing import write_text
 
 
@@ -84,6 +84,6 @@ def _context(fields: Fields) -> tuple[Fields, ...]:
 def _spans(fields: Fields, name: str) -> tuple[Span, ...]:
     values = optional(fields, name, list)
     for value in values:
-        if not integers(value) or len(value) != 2:
+        if type(value) is not list or len(value) != 2 or type(value[0]) is not int or type(value[1]) is not int:
             raise ValueError(f"{name!r} must be a list of [start, end] offsets, but holds {value!r}")
-    return tuple((start, end) for start, end in values)
+    return tuple(map(tuple, values))
