@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import TypeVar, cast
 
+from torch import nn
+
 from ..blueprint import Blueprint
 from ..calibration import Calibration
 from ..errors import SetieError
@@ -21,8 +23,8 @@ from .search import Hypothesis, Request, search
 
 logger = logging.getLogger(__name__)
 
-_BATCH_TOKENS = 4096
-_BATCH_SOURCES = 128
+_TAGGER_BATCH, _CPU_BATCH, _GPU_BATCH = (64, 2048), (128, 4096), (512, 16384)
+"""The most sources and tokens. Each step of a search has a fixed cost, which on a GPU is nearly all of it."""
 
 Result = TypeVar("Result")
 
@@ -52,7 +54,7 @@ def predict(
     if isinstance(model, Tagger):
         sources = [list(blueprint.sources(record)) for record in records]
         least, target = decoding.threshold or 0.0, cast(Bio, blueprint.target)
-        tagged = iter(_in_batches(lambda batch: entities(model, target, batch, least), list(chain(*sources))))
+        tagged = iter(_in_batches(model, lambda batch: entities(model, target, batch, least), list(chain(*sources))))
         found = [list(islice(tagged, len(windows))) for windows in sources]
     else:
         found = [
@@ -100,15 +102,18 @@ def hypotheses(
         grammar = target.start(source) if decoding.constrained else None
         return Request(source.ids, grammar, blueprint.longest_target + 8 * len(source.starts))
 
-    return _in_batches(
-        lambda batch: search(model, [*map(request, batch)], target.eos, decoding.beam, decoding.margin, sample), sources
-    )
+    def run(batch: list[Source]) -> list[list[Hypothesis]]:
+        return search(model, [*map(request, batch)], target.eos, decoding.beam, decoding.margin, sample)
+
+    return _in_batches(model, run, sources)
 
 
-def _in_batches(run: Callable[[list[Source]], list[Result]], sources: Sequence[Source]) -> list[Result]:
+def _in_batches(model: object, run: Callable[[list[Source]], list[Result]], sources: Sequence[Source]) -> list[Result]:
     """The result for each source, from batches of sources that are alike in length."""
     results: dict[int, Result] = {}
     size_of = [len(source.ids) for source in sources].__getitem__
-    for batch in batched(sorted(range(len(sources)), key=size_of), size_of, _BATCH_SOURCES, _BATCH_TOKENS):
+    on_gpu = isinstance(model, nn.Module) and next(model.parameters()).is_cuda
+    limits = _GPU_BATCH if on_gpu else _TAGGER_BATCH if isinstance(model, Tagger) else _CPU_BATCH
+    for batch in batched(sorted(range(len(sources)), key=size_of), size_of, *limits):
         results |= zip(batch, run([sources[index] for index in batch]), strict=True)
     return [results[index] for index in range(len(sources))]

@@ -68,9 +68,10 @@ class Attention(nn.Module):
         """[rows, n · H · head width] to [n, S, H, width, head width]"""
         return packing.pad(rows).unflatten(2, (-1, self.heads, self.head_width)).permute(2, 0, 3, 1, 4)
 
-    def memory(self, states: Tensor, packing: Packing) -> Tensor:
+    def memory(self, states: Tensor) -> Tensor:
+        """[T, 2 · H · head width] The keys and values of the sources."""
         assert self.project_memory is not None
-        return self.split(self.project_memory(states), packing)
+        return self.project_memory(states)
 
     def forward(self, x: Tensor, packing: Packing, view: View | Lookup) -> Tensor:
         if isinstance(view, Lookup):

@@ -1,19 +1,21 @@
 """Decoding a level of the prefix trees at a time."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from .batches import Packing, Sources
-from .layers import Lookup
+from .batches import Packing, Sources, batched
+from .layers import Layer, Lookup
 from .stacks import hiding
 
 if TYPE_CHECKING:
     from .transformer import Transformer
 
+_CPU_TOKENS = 1024
+"""A CPU encodes this many at a time, so that they stay in its cache."""
 _FIRST_ROOM = 32
 """Entries for each source that the caches start with."""
 
@@ -23,13 +25,16 @@ class TreeStepper:
 
     def __init__(self, model: "Transformer", sources: Sequence[Sequence[int]]) -> None:
         self.model, self.device = model, model.embedding.device
-        packed, layers = Sources.of(sources).to(self.device), list[Any](model.decoder.layers)
-        states, packing = model.states(packed), packed.packing
+        packed = Sources.of(sources).to(self.device)
+        most = _CPU_TOKENS if self.device.type == "cpu" else None
+        parts = batched(range(len(sources)), lambda index: len(sources[index]), None, most)
+        states = torch.cat([model.states(Sources.of([sources[at] for at in part]).to(self.device)) for part in parts])
         self.tables = model.head.tables(model.embedding, packed, states)
-        self.memories = [layer.cross.project_memory(states).float() for layer in layers]
-        self.tokens = self._cells(packing.pad(torch.arange(len(states), device=self.device)))
-        self.bias = hiding(packing.filled)[:, None]
+        self.memories = [cast(Layer, layer).cross.memory(states).float() for layer in model.decoder.layers]
+        """For each layer, the keys and values of the source tokens. `caches` holds those of the nodes."""
         self.caches = [memory.new_empty(_FIRST_ROOM * len(sources), memory.size(1)) for memory in self.memories]
+        self.tokens = self._cells(packed.packing.pad(torch.arange(len(states), device=self.device)))
+        self.bias = hiding(packed.packing.filled)[:, None]
         self.paths = np.empty((len(sources), 0), dtype=np.int64)
         """[rows, depth] The entries of the caches that hold each row's ancestors."""
 

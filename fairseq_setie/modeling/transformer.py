@@ -51,7 +51,8 @@ class Transformer(nn.Module):
     def encode(self, sources: Sources) -> Encoded:
         packing, states = sources.packing, self.states(sources)
         bias = hiding(packing.filled)[:, None, None]
-        views = [View(bias, cast(Layer, layer).cross.memory(states, packing)) for layer in self.decoder.layers]
+        attentions = (cast(Layer, layer).cross for layer in self.decoder.layers)
+        views = [View(bias, cross.split(cross.memory(states), packing)) for cross in attentions]
         return Encoded(views, self.head.tables(self.embedding, sources, states))
 
     def decode(self, encoded: Encoded, nodes: Nodes) -> Tensor:

@@ -82,7 +82,9 @@ def test_the_tree_equals_the_plain_path_in_loss_and_gradients(backbones, family,
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(("family", "target"), MODELS)
-def test_stepping_equals_the_tree(backbones, family, target, device):
+def test_stepping_equals_the_tree(backbones, family, target, device, monkeypatch):
+    monkeypatch.setattr("fairseq_setie.modeling.stepper._FIRST_ROOM", 1)  # so that the caches grow
+    monkeypatch.setattr("fairseq_setie.modeling.stepper._CPU_TOKENS", 60)  # and the encoder runs in parts
     model, sources, targets = setup(backbones[family], target)
     batch = Batch.of(sources, targets)
     expected = model.to(device)(batch).detach().cpu()
@@ -97,6 +99,19 @@ def test_stepping_equals_the_tree(backbones, family, target, device):
             actual = log_probs[range(len(rows)), batch.targets[rows, step]]
             torch.testing.assert_close(actual, expected[rows, step], atol=1e-4, rtol=1e-4)
             places = {row: place for place, row in enumerate(rows)}
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(("family", "target"), MODELS)
+def test_the_logits_of_some_ids_are_among_those_of_all(backbones, family, target, device):
+    model, sources, _ = setup(backbones[family], target)
+    rows, among = range(len(sources)), torch.tensor([[0, 6, 2, 6, 5]] * len(sources))
+    with torch.inference_mode():
+        steppers = [model.to(device).stepper(sources) for _ in range(2)]
+        every, some = (
+            each.step(rows, rows, [START] * len(rows), ids) for each, ids in zip(steppers, (None, among), strict=True)
+        )
+    torch.testing.assert_close(some.cpu(), every.cpu().gather(1, among), atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("device", DEVICES)
