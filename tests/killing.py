@@ -4,6 +4,8 @@ import multiprocessing
 import os
 import signal
 import sys
+import tempfile
+import threading
 from pathlib import Path
 
 # Children are forked from a server that has imported these, so each starts at once.
@@ -32,10 +34,11 @@ def setie(folder, *arguments, kill_at=None):
 
 
 def _run(folder, arguments, kill_at, log, changes):
-    import tempfile
+    from tqdm import tqdm
 
     from fairseq_setie.cli import main
 
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed child would leak
     os.chdir(folder)
     tempfile.tempdir = str(folder)
     with log.open("w") as file:

@@ -127,3 +127,14 @@ def test_a_work_folder_that_was_half_removed_goes(trained, folder):
     kill(folder, len(changes) - 2, *command)
     assert "out exists" in killing.setie(folder, *command)[1]
     assert contents(folder) == expected
+
+
+def test_a_stock_architecture_resumes(files, folder):
+    command = ["train", *files, "--target", "rebel", "--out", "out", "--epochs", 2, "--", "--valid-beam", 1]
+    command += ["--arch", "lstm", "--encoder-embed-dim", 8, "--decoder-embed-dim", 8, "--decoder-out-embed-dim", 8]
+    _, changes = finish(folder, *command)
+    expected = contents(folder)
+    empty(folder)
+    kill(folder, changes.index("write checkpoint_last.pt"), *command)
+    assert "epoch 1" not in finish(folder, *command)[0]
+    assert contents(folder) == expected

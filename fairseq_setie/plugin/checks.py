@@ -1,5 +1,6 @@
 """What would otherwise fail late, or go wrong in silence."""
 
+import argparse
 import importlib.util
 import logging
 import re
@@ -45,12 +46,19 @@ def earlier_checkpoint(cfg: DictConfig, blueprint: Blueprint) -> None:
     last = Path(cfg.save_dir) / "checkpoint_last.pt"
     resumed = last if cfg.restore_file == last.name else Path(cfg.restore_file)
     if path := resumed if resumed.is_file() else cfg.finetune_from_model:
-        earlier = storage.load(Path(path)).blueprint
+        earlier = _blueprint(Path(path))
         if len({(each.target_format, *each.target.symbols, each.architecture) for each in (earlier, blueprint)}) > 1:
             raise SetieError(
                 f"{path} was trained with another schema, target or backbone than this data has; "
                 "choose another --save-dir, with --start-from to begin from its weights"
             )
+
+
+def _blueprint(checkpoint: Path) -> Blueprint:
+    blueprint = storage.load(checkpoint).blueprint
+    # Loading takes this class off torch's list of safe ones, and fairseq needs it to resume a stock architecture.
+    torch.serialization.add_safe_globals([argparse.Namespace])
+    return blueprint
 
 
 def finish_saving(cfg: DictConfig) -> None:
@@ -76,7 +84,7 @@ def finish_saving(cfg: DictConfig) -> None:
 
 def _progress(checkpoint: Path) -> tuple[int, bool]:
     """Its number of updates, and whether it was the best so far."""
-    storage.load(checkpoint)  # refuses what is not ours
+    _blueprint(checkpoint)  # refuses what is not ours
     state = torch.load(checkpoint, map_location="cpu", weights_only=True, mmap=True)
     score, best = state["extra_state"]["val_loss"], state["extra_state"].get("best")
     return state["optimizer_history"][-1]["num_updates"], score is not None and score == best
