@@ -25,7 +25,7 @@ from fairseq_setie.scoring import Rule, evaluate
 BEAM = 4
 WARM_UP = 8
 F1_PRICE = 0.3
-BATCHES = {"cpu": {"generate": 16, "CTranslate2": 16}, "cuda": {"generate": 128, "CTranslate2": 128}}
+BATCHES = {"cpu": {"generate": 16, "CTranslate2": 64}, "cuda": {"generate": 128, "CTranslate2": 128}}
 """Sentences in a batch of each peer."""
 POINTER, DEFAULT, TEXT = "pointer, fp32", "pointer, fp32, beam 8 (the default)", "text, fp32"
 

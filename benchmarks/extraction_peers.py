@@ -3,6 +3,7 @@
 Both read the same ids as we do and have their output parsed by the same code. Neither follows the grammar.
 """
 
+import os
 from dataclasses import replace
 from itertools import chain
 from types import SimpleNamespace
@@ -12,6 +13,9 @@ import transformers
 
 from fairseq_setie.modeling import pretrained
 from fairseq_setie.modeling.batches import padded
+
+if torch.backends.cpu.get_cpu_capability() == "AVX512":  # by itself CTranslate2 stops at AVX2
+    os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
 
 
 def as_bart(stored):
