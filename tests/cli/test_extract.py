@@ -65,8 +65,9 @@ def test_a_closed_pipe_ends_quietly(model):
 def test_only_given_settings_override_the_models(setie, loads, texts):
     setie("extract", "owner/name", texts)
     setie("extract", "m", texts, "--beam", 2, "--threshold", 0, "--best-sequence", "--unconstrained", "--device", "cpu")
+    setie("extract", "m", texts, "--precision", "int8")
     given = {"beam": 2, "threshold": 0, "best_sequence": True, "constrained": False}
-    assert loads == [("owner/name", None, {}), ("m", "cpu", given)]
+    assert loads == [("owner/name", None, {}), ("m", "cpu", given), ("m", None, {"precision": "int8"})]
 
 
 def test_a_file_is_checked_first_and_stdin_is_streamed(setie, loads, texts, monkeypatch):
