@@ -27,7 +27,8 @@ setup(
         "transformers>=5",
     ],
     extras_require={
-        "retrieval": ["opensearch-py>=3", "sentencex>=1", "tantivy>=0.27"],
+        "retrieval": ["opensearch-py>=3", "sentencex>=1", "tantivy>=0.26.2"],
+        "bench": ["bm25s", "ctranslate2", "numba", "PyStemmer", "pytorch-crf"],
         "dev": ["mypy", "pytest", "pytorch-crf", "ruff", "types-regex", "types-tqdm"],
     },
     entry_points={"console_scripts": ["setie = fairseq_setie.cli:main"]},

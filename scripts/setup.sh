@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds .venv with the tested versions. Needs Python 3.11 or 3.12 (set PYTHON to choose one) and a C++ compiler.
+# Builds .venv with the tested versions. Needs Python 3.10 to 3.12 (set PYTHON to choose one) and a C++ compiler.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -7,9 +7,9 @@ stamp=$({ pwd; cat setup.py constraints.txt scripts/setup.sh; } | cksum)
 [[ -f .venv/stamp && $(<.venv/stamp) == "$stamp" ]] && exit 0
 
 if [[ ! -x .venv/bin/python ]]; then
-  for python in ${PYTHON:-python3 python3.12 python3.11} ""; do
-    [[ $python ]] || { echo "this needs Python 3.11 or 3.12; set PYTHON to one" >&2; exit 1; }
-    "$python" -c 'import sys; sys.exit(sys.version_info[:2] not in [(3, 11), (3, 12)])' 2>/dev/null && break
+  for python in ${PYTHON:-python3 python3.12 python3.11 python3.10} ""; do
+    [[ $python ]] || { echo "this needs Python 3.10, 3.11 or 3.12; set PYTHON to one" >&2; exit 1; }
+    "$python" -c 'import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 13))' 2>/dev/null && break
   done
   "$python" -m venv .venv
 fi
@@ -17,7 +17,11 @@ fi
 echo "installing into .venv, which takes a few minutes the first time" >&2
 install() { .venv/bin/python -m pip install --quiet --constraint constraints.txt "$@" >&2; }
 install --upgrade pip setuptools wheel
-# fairseq compiles against torch. Built in isolation, it would download a second one.
+if .venv/bin/python -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
+  # The makers' release must be built in isolation: if it finds torch, it adds extensions that do not compile.
+  install --no-deps fairseq
+fi
+# The port compiles against torch. Built in isolation, it would download a second one.
 install torch numpy cython
 install --no-build-isolation --editable '.[retrieval,dev]'
 # fairseq looks for a --user-dir beside itself, where an editable install puts nothing.
