@@ -7,6 +7,7 @@ OMP_NUM_THREADS sets, and the GPU if there is one. Nothing is downloaded.
 """
 
 import argparse
+import gc
 import importlib.util
 import re
 import tempfile
@@ -78,6 +79,7 @@ def timed(build, gold, args):
         extract(texts[:WARM_UP])
         times = []
         for _ in range(args.repeats):
+            gc.collect()  # what loading left behind
             start = clock()
             found = [record for call in calls for record in extract(call)]
             times.append(clock() - start)
