@@ -40,6 +40,18 @@ class Packing(Movable):
         filled = np.arange(max(sizes)) < np.array(sizes)[:, None]
         return cls(*map(torch.from_numpy, (*filled.nonzero(), np.flatnonzero(filled), filled)))
 
+    @classmethod
+    def shelved(cls, sizes: Sequence[int]) -> "Packing":
+        """A grid as wide, but with fewer lines: small sources share one, which is then their rows' owner."""
+        width, used, firsts = max(sizes), np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
+        for source in np.argsort(sizes, kind="stable")[::-1]:
+            shelf = (used + sizes[source] <= width).argmax()
+            firsts[source] = shelf * width + used[shelf]
+            used[shelf] += sizes[source]
+        cells = np.concatenate([np.arange(first, first + size) for first, size in zip(firsts, sizes, strict=True)])
+        filled = np.arange(width) < used[used > 0, None]
+        return cls(*map(torch.from_numpy, (*np.divmod(cells, width), cells, filled)))
+
     def pad(self, rows: Tensor) -> Tensor:
         """[rows, …] to [S, width, …]"""
         grid = rows.new_zeros(self.filled.numel(), *rows.shape[1:]).index_copy_(0, self.cells, rows)
@@ -70,8 +82,10 @@ class Nodes(Movable):
     depths: Tensor
     """[N] The position that the node has in every ordering that passes through it."""
     sees: Tensor
-    """[N, width] Which nodes of the same source are the node itself or its ancestors."""
+    """[N, width] Which nodes of the same shelf are the node itself or its ancestors."""
     packing: Packing
+    shelves: Packing
+    """For self-attention, which would otherwise pad every tree to the largest."""
 
 
 @dataclass(frozen=True)
@@ -108,14 +122,14 @@ class Batch(Movable):
                 paths.append(path)
             sizes.append(len(tree))
 
-        packing = Packing.of(sizes)
-        sees = np.eye(max(sizes), dtype=bool)[packing.columns.numpy()]
+        shelves = Packing.shelved(sizes)
+        sees = np.eye(max(sizes), dtype=bool)[shelves.columns.numpy()]
         for node, parent in enumerate(parents):
             if parent >= 0:
                 sees[node] |= sees[parent]
         return cls(
             Sources.of(sources),
-            Nodes(torch.tensor(ids), torch.tensor(depths), torch.from_numpy(sees), packing),
+            Nodes(torch.tensor(ids), torch.tensor(depths), torch.from_numpy(sees), Packing.of(sizes), shelves),
             targets=padded([ordering for orderings in targets for ordering in orderings], 0),
             paths=padded(paths, 0),
             lengths=torch.tensor([len(path) for path in paths]),

@@ -59,7 +59,7 @@ def padded_to(batch: Batch, size: Size) -> Batch:
             grown(nodes.ids, size.nodes),
             grown(nodes.depths, size.nodes),
             grown(nodes.sees, size.nodes, size.tree_width),
-            packing(nodes.packing, size.nodes, size.tree_width),
+            *(packing(each, size.nodes, size.tree_width) for each in (nodes.packing, nodes.shelves)),
         ),
         *(grown(each, size.orderings, size.length) for each in (batch.targets, batch.paths)),
         *(grown(each, size.orderings) for each in (batch.lengths, batch.sample_ids)),

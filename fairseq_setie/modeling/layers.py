@@ -24,6 +24,8 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 class View:
     """What one attention block may look at, padded source by source."""
 
+    packing: Packing
+    """Of the queries."""
     bias: Tensor
     """[S, H or 1, queries or 1, keys]"""
     memory: Tensor | None = None
@@ -73,16 +75,16 @@ class Attention(nn.Module):
         assert self.project_memory is not None
         return self.project_memory(states)
 
-    def forward(self, x: Tensor, packing: Packing, view: View | Lookup) -> Tensor:
+    def forward(self, x: Tensor, view: View | Lookup) -> Tensor:
         if isinstance(view, Lookup):
             return self.output(view.attend(self.project(x), self.head_width, self.scale))
-        projected = self.split(self.project(x), packing)
+        projected = self.split(self.project(x), view.packing)
         if view.memory is not None:
             queries, (keys, values) = projected.squeeze(0), view.memory
         else:
             queries, keys, values = projected
         mixed = attend(queries, keys, values, view.bias, self.scale)
-        return self.output(packing.pack(mixed.transpose(1, 2)).flatten(1))
+        return self.output(view.packing.pack(mixed.transpose(1, 2)).flatten(1))
 
 
 class FeedForward(nn.Module):
@@ -118,10 +120,10 @@ class Layer(nn.Module):
             self.cross, self.cross_norm = Attention(shape, cross=True), norm(shape)
         self.feed_forward, self.feed_forward_norm = FeedForward(shape, dropout), norm(shape)
 
-    def forward(self, x: Tensor, packing: Packing, own: View | Lookup, source: View | Lookup | None = None) -> Tensor:
-        x = self._residual(x, self.attention_norm, self.attention, packing, own)
+    def forward(self, x: Tensor, own: View | Lookup, source: View | Lookup | None = None) -> Tensor:
+        x = self._residual(x, self.attention_norm, self.attention, own)
         if source is not None:
-            x = self._residual(x, self.cross_norm, self.cross, packing, source)
+            x = self._residual(x, self.cross_norm, self.cross, source)
         return self._residual(x, self.feed_forward_norm, self.feed_forward)
 
     def _residual(self, x: Tensor, norm: nn.Module, block: nn.Module, *arguments: object) -> Tensor:

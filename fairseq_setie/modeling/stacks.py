@@ -38,15 +38,10 @@ class Stack(nn.Module):
         if self.shape.is_t5:
             grid = packing.pad(positions)
             bias = bias + self.relative_bias(grid[:, None, :] - grid[:, :, None])
-        return self.run(x, positions, packing, [View(bias)] * len(self.layers), sources)
+        return self.run(x, positions, [View(packing, bias)] * len(self.layers), sources)
 
     def run(
-        self,
-        x: Tensor,
-        positions: Tensor,
-        packing: Packing,
-        own: Sequence[View | Lookup],
-        sources: Sequence[View | Lookup] | None,
+        self, x: Tensor, positions: Tensor, own: Sequence[View | Lookup], sources: Sequence[View | Lookup] | None
     ) -> Tensor:
         """[rows, D] to [rows, D], given what each layer may look at."""
         if not self.shape.is_t5:
@@ -54,7 +49,7 @@ class Stack(nn.Module):
             x = self.norm(x + F.embedding(positions.clamp(max=len(self.positions) - 1), self.positions))
         x = self.dropout(x)
         for index, layer in enumerate(self.layers):
-            x = layer(x, packing, own[index], sources and sources[index])
+            x = layer(x, own[index], sources and sources[index])
         return self.dropout(self.norm(x)) if self.shape.is_t5 else x
 
     def relative_bias(self, offsets: Tensor) -> Tensor:

@@ -52,7 +52,7 @@ class TreeStepper:
 
         x = model.head.embed(model.embedding, self._moved(torch.tensor(ids)), packing, self.tables)
         depths = torch.full_like(slots, depth)
-        states = model.decoder.run(x * model.shape.embedding_scale, depths, packing, own, sources)
+        states = model.decoder.run(x * model.shape.embedding_scale, depths, own, sources)
         among = None if among is None else self._moved(among)
         return model.head.logits(model.embedding, states, packing, self.tables, among)
 

@@ -1,7 +1,6 @@
 """The encoder-decoder. It encodes each source once, and decodes each node of its prefix tree once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import cast
 
 import torch
@@ -14,14 +13,6 @@ from .heads import PointerHead, VocabularyHead
 from .layers import Layer, View
 from .stacks import Stack, hiding
 from .stepper import TreeStepper
-
-
-@dataclass
-class Encoded:
-    views: list[View]
-    """The sources, as each decoder layer sees them."""
-    tables: list[Tensor]
-    """The sources, as the head sees them."""
 
 
 class Transformer(nn.Module):
@@ -39,7 +30,7 @@ class Transformer(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         batch = batch.to(self.embedding.device)
-        log_probs = self.decode(self.encode(batch.sources), batch.nodes).log_softmax(-1, dtype=torch.float32)
+        log_probs = self.logits(batch.sources, batch.nodes).log_softmax(-1, dtype=torch.float32)
         cells = batch.paths * log_probs.size(1) + batch.targets
         return log_probs.flatten().gather(0, cells.flatten()).view_as(cells).masked_fill(~batch.filled, 0)
 
@@ -48,18 +39,15 @@ class Transformer(nn.Module):
         x = F.embedding(sources.ids, self.embedding) * self.shape.embedding_scale
         return self.encoder(x, sources.packing.columns, sources.packing, sources.packing.filled[:, None])
 
-    def encode(self, sources: Sources) -> Encoded:
-        packing, states = sources.packing, self.states(sources)
-        bias = hiding(packing.filled)[:, None, None]
+    def logits(self, sources: Sources, nodes: Nodes) -> Tensor:
+        """Those that follow each node."""
+        states, bias = self.states(sources), hiding(sources.packing.filled)[:, None, None]
         attentions = (cast(Layer, layer).cross for layer in self.decoder.layers)
-        views = [View(bias, cross.split(cross.memory(states), packing)) for cross in attentions]
-        return Encoded(views, self.head.tables(self.embedding, sources, states))
-
-    def decode(self, encoded: Encoded, nodes: Nodes) -> Tensor:
-        """The logits that follow each node."""
-        x = self.head.embed(self.embedding, nodes.ids, nodes.packing, encoded.tables) * self.shape.embedding_scale
-        states = self.decoder(x, nodes.depths, nodes.packing, nodes.packing.pad(nodes.sees), encoded.views)
-        return self.head.logits(self.embedding, states, nodes.packing, encoded.tables)
+        views = [View(nodes.packing, bias, each.split(each.memory(states), sources.packing)) for each in attentions]
+        tables = self.head.tables(self.embedding, sources, states)
+        x = self.head.embed(self.embedding, nodes.ids, nodes.packing, tables) * self.shape.embedding_scale
+        decoded = self.decoder(x, nodes.depths, nodes.shelves, nodes.shelves.pad(nodes.sees), views)
+        return self.head.logits(self.embedding, decoded, nodes.packing, tables)
 
     def stepper(self, sources: Sequence[Sequence[int]]) -> TreeStepper:
         return TreeStepper(self, sources)

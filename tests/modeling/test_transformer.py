@@ -7,7 +7,7 @@ from tiny import DEVICES, blueprint_for, example_of, reviews, untrained
 
 from fairseq_setie import set_loss
 from fairseq_setie.modeling import pretrained
-from fairseq_setie.modeling.batches import START, Batch
+from fairseq_setie.modeling.batches import START, Batch, Packing
 from fairseq_setie.modeling.kernels import Dropout
 from fairseq_setie.sampling import Sampling
 
@@ -133,3 +133,10 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     dropped = Dropout(0.1)(torch.ones(333, 301))
     assert (dropped == 0).float().mean().item() == pytest.approx(0.1, abs=0.005)
     assert dropped.mean().item() == pytest.approx(1, abs=0.005)
+
+
+def test_small_trees_share_a_shelf():
+    shelves = Packing.shelved([1, 4, 2, 3, 2])
+    rows = torch.arange(1, 13)
+    assert shelves.pad(rows).tolist() == [[2, 3, 4, 5], [8, 9, 10, 1], [11, 12, 6, 7]]
+    assert shelves.pack(shelves.pad(rows)).equal(rows) and shelves.filled.all()
