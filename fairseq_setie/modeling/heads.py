@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from .architecture import Architecture
 from .batches import START, Packing, Sources
-from .kernels import Dropout, Linear, dots
+from .kernels import Dropout, Linear, dots, linear
 from .stacks import hiding
 
 
@@ -79,4 +79,4 @@ class VocabularyHead(nn.Module):
     ) -> Tensor:
         """[N, vocabulary], or those that `among` [N, options] names, without computing the rest."""
         weight, states = embedding if self.weight is None else self.weight, states * self.shape.output_scale
-        return F.linear(states, weight, self.bias) if among is None else dots(states, weight, among) + self.bias[among]
+        return linear(states, weight, self.bias) if among is None else dots(states, weight, among) + self.bias[among]

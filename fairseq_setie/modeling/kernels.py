@@ -21,13 +21,17 @@ class Linear(nn.Linear):
         pass
 
     def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
-        """[rows, inputs] to [rows, outputs]"""
-        if not (x.is_cpu and x.dtype == torch.float32 and torch.is_inference_mode_enabled() and HAS_ONEDNN):
-            y = F.linear(x, self.weight, self.bias)
-            return F.gelu(y) if gelu else y
-        # For fp32 torch calls MKL, which runs at half of oneDNN's speed on AMD processors.
+        return linear(x, self.weight, self.bias, gelu)
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool = False) -> Tensor:
+    """[rows, inputs] to [rows, outputs]"""
+    # For fp32 torch calls MKL, which runs at half of oneDNN's speed on AMD processors.
+    if weight.is_mkldnn or (x.is_cpu and x.dtype == torch.float32 and torch.is_inference_mode_enabled() and HAS_ONEDNN):
         after = "gelu" if gelu else "none"
-        return torch.ops.mkldnn._linear_pointwise(rounded_up(x), self.weight, self.bias, after, [], "none")[: len(x)]
+        return torch.ops.mkldnn._linear_pointwise(rounded_up(x), weight, bias, after, [], "none")[: len(x)]
+    y = F.linear(x, weight, bias)
+    return F.gelu(y) if gelu else y
 
 
 def rounded_up(x: Tensor) -> Tensor:
@@ -64,7 +68,7 @@ def dots(queries: Tensor, table: Tensor, cells: Tensor) -> Tensor:
 
     The CPU reads those rows where they lie. Gathering them first would take several times as long.
     """
-    if not queries.is_cpu or torch.is_grad_enabled():
+    if not queries.is_cpu or torch.is_grad_enabled() or cells.size(1) > len(table):
         return (F.embedding(cells, table) @ queries[:, :, None])[:, :, 0]
     starts, zeros = torch.arange(0, cells.numel() + 1, cells.size(1)), queries.new_zeros(cells.numel())
     wanted = torch.sparse_csr_tensor(starts, cells.flatten(), zeros, (len(cells), len(table)), check_invariants=False)

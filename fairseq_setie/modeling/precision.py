@@ -1,11 +1,10 @@
 """Linear layers for inference, with their weights cast and laid out once for the kernel that reads them."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..errors import SetieError
-from .kernels import HAS_ONEDNN, Linear, gains_from_bf16, rounded_up
+from .kernels import HAS_ONEDNN, Linear, gains_from_bf16, linear, rounded_up
 
 PRECISIONS = "fp32", "bf16", "int8"
 _USUAL_ROWS = 128
@@ -19,12 +18,7 @@ class _Float(nn.Module):
         self.weight = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS) if weight.is_cpu else weight
 
     def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
-        x = x.to(self.weight.dtype)
-        if not x.is_cpu:
-            y = F.linear(x, self.weight, self.bias)
-            return F.gelu(y) if gelu else y
-        after = "gelu" if gelu else "none"
-        return torch.ops.mkldnn._linear_pointwise(rounded_up(x), self.weight, self.bias, after, [], "none")[: len(x)]
+        return linear(x.to(self.weight.dtype), self.weight, self.bias, gelu)
 
 
 class _Int8(nn.Module):

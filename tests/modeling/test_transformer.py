@@ -8,7 +8,7 @@ from tiny import DEVICES, blueprint_for, example_of, reviews, untrained
 from fairseq_setie import set_loss
 from fairseq_setie.modeling import pretrained
 from fairseq_setie.modeling.batches import START, Batch
-from fairseq_setie.modeling.kernels import Dropout
+from fairseq_setie.modeling.kernels import Dropout, dots
 from fairseq_setie.sampling import Sampling
 
 MODELS = [(family, target) for family in ("bart", "t5", "flan") for target in ("pointer", "rebel")]
@@ -133,3 +133,12 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     dropped = Dropout(0.1)(torch.ones(333, 301))
     assert (dropped == 0).float().mean().item() == pytest.approx(0.1, abs=0.005)
     assert dropped.mean().item() == pytest.approx(1, abs=0.005)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("with_gradients", [False, True])
+def test_dots_take_cells_in_any_order_and_more_than_once(device, with_gradients):
+    queries, table = torch.tensor([[1.0, 2], [0, -1]]), torch.tensor([[1.0, 1], [3, 5]])
+    with torch.set_grad_enabled(with_gradients):
+        found = dots(queries.to(device), table.to(device), torch.tensor([[1, 0, 1], [0, 0, 1]], device=device))
+    assert found.tolist() == [[13, 3, 13], [-1, -1, -5]]
