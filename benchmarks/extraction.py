@@ -29,6 +29,8 @@ F1_PRICE = 0.3
 BATCHES = {"cpu": {"generate": 16, "CTranslate2": 64}, "cuda": {"generate": 128, "CTranslate2": 128}}
 """Sentences in a batch of each peer."""
 POINTER, DEFAULT, TEXT = "pointer, fp32", "pointer, fp32, beam 8 (the default)", "text, fp32"
+FREE = "text, fp32, unconstrained"
+"""The search that is closest to the peers'."""
 
 
 @dataclass
@@ -60,6 +62,7 @@ def systems(args, folder):
     for precision in ("fp32", "bf16", "int8"):
         yield f"pointer, {precision}", ours(args.pointer, beam=BEAM, precision=precision)
     yield TEXT, ours(args.text, beam=BEAM, best_sequence=True)
+    yield FREE, ours(args.text, beam=BEAM, best_sequence=True, constrained=False)
     yield "generate, fp32", partial(generate, torch.float32)
     if device == "cuda":
         yield "text, bf16", ours(args.text, beam=BEAM, best_sequence=True, precision="bf16")
@@ -99,7 +102,7 @@ def comparisons(timings):
     fastest = min(modes, key=lambda name: timings[name].seconds, default=None)
     for peer in timings:
         if peer.startswith(("generate", "CTranslate2")):
-            ours = [POINTER, DEFAULT, TEXT] if "fp32" in peer else [fastest, "text, bf16"]
+            ours = [POINTER, DEFAULT, TEXT, FREE] if "fp32" in peer else [fastest, "text, bf16"]
             yield from ((name, peer) for name in ours if name in timings)
 
 
