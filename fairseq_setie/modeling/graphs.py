@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator
 from dataclasses import fields
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 import torch.nn.functional as F
@@ -102,7 +102,8 @@ class Graphed:
         # Autograd ties a weight to the stream that first used it, so the capture gets aliases of them.
         aliases = tuple(each.detach().requires_grad_() for each in self.weights.values())
         with torch.autocast("cuda", enabled=False):
-            self.replay = torch.cuda.make_graphed_callables(forward, aliases, 1, allow_unused_input=True)
+            graphed = torch.cuda.make_graphed_callables(forward, aliases, 1, allow_unused_input=True)
+        self.replay = cast(Callable[..., Tensor], graphed)
 
 
 def _tensors(holder: Movable) -> Iterator[Tensor]:

@@ -8,7 +8,7 @@ from tiny import DEVICES, blueprint_for, example_of, reviews, untrained
 from fairseq_setie import set_loss
 from fairseq_setie.modeling import pretrained
 from fairseq_setie.modeling.batches import START, Batch, Packing
-from fairseq_setie.modeling.kernels import Dropout
+from fairseq_setie.modeling.kernels import Dropout, dots
 from fairseq_setie.sampling import Sampling
 
 MODELS = [(family, target) for family in ("bart", "t5", "flan") for target in ("pointer", "rebel")]
@@ -140,3 +140,12 @@ def test_small_trees_share_a_shelf():
     rows = torch.arange(1, 13)
     assert shelves.pad(rows).tolist() == [[2, 3, 4, 5], [8, 9, 10, 1], [11, 12, 6, 7]]
     assert shelves.pack(shelves.pad(rows)).equal(rows) and shelves.filled.all()
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("with_gradients", [False, True])
+def test_dots_take_cells_in_any_order_and_more_than_once(device, with_gradients):
+    queries, table = torch.tensor([[1.0, 2], [0, -1]]), torch.tensor([[1.0, 1], [3, 5]])
+    with torch.set_grad_enabled(with_gradients):
+        found = dots(queries.to(device), table.to(device), torch.tensor([[1, 0, 1], [0, 0, 1]], device=device))
+    assert found.tolist() == [[13, 3, 13], [-1, -1, -5]]
