@@ -17,12 +17,12 @@ fi
 echo "installing into .venv, which takes a few minutes the first time" >&2
 install() { .venv/bin/python -m pip install --quiet --constraint constraints.txt "$@" >&2; }
 install --upgrade pip setuptools wheel
+# The port compiles against torch. Built in isolation, it would download a second one.
+install torch numpy cython
 if .venv/bin/python -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
   # The makers' release must be built in isolation: if it finds torch, it adds extensions that do not compile.
   install --no-deps fairseq
 fi
-# The port compiles against torch. Built in isolation, it would download a second one.
-install torch numpy cython
 install --no-build-isolation --editable '.[retrieval,dev]'
 # fairseq looks for a --user-dir beside itself, where an editable install puts nothing.
 ln -sfn "$PWD/fairseq_setie" "$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/fairseq_setie"
