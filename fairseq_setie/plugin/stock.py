@@ -36,6 +36,9 @@ class StockModel(BaseFairseqModel):
         self.core = models.build_model(argparse.Namespace(**cfg) if isinstance(cfg, dict) else cfg, task)
         if not isinstance(self.core, FairseqEncoderDecoderModel):
             raise SetieError(f"this task needs an encoder-decoder, which {type(self.core).__name__} is not")
+        for module in self.core.modules():
+            if hasattr(module, "can_use_fastpath"):  # in fairseq 0.12.2; it calls a private function that torch changed
+                module.can_use_fastpath = False
 
     @property
     def device(self) -> torch.device:
