@@ -80,9 +80,9 @@ def blueprint_in(task_state: dict[str, Any], checkpoint: object) -> Blueprint:
 
 
 def _load_checkpoint(path: Path) -> Stored:
+    torch.serialization.add_safe_globals([argparse.Namespace])  # the options of a stock architecture
     try:
-        with torch.serialization.safe_globals([argparse.Namespace]):
-            state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+        state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except (pickle.UnpicklingError, RuntimeError):
         raise SetieError(f"{path} is no model: it is not a whole checkpoint, or would run code on loading") from None
     task_state = state.get("task_state", {}) if isinstance(state, dict) else {}

@@ -1,21 +1,16 @@
 """What would otherwise fail late, or go wrong in silence."""
 
-import argparse
 import importlib.util
 import logging
-import re
 import shutil
-import zipfile
 from pathlib import Path
 
-import torch
 from omegaconf import DictConfig
 from torch import nn
 
 from .. import storage
 from ..blueprint import Blueprint
 from ..errors import SetieError
-from ..files import replacing
 from ..schema import Schema
 
 logger = logging.getLogger(__name__)
@@ -38,56 +33,15 @@ def right_task(blueprint: Blueprint, task: str, owner: str) -> None:
 
 def earlier_checkpoint(cfg: DictConfig, blueprint: Blueprint) -> None:
     """fairseq resumes from any checkpoint of the right shapes, even if its ids stood for other labels."""
-    together = torch.distributed.is_available() and torch.distributed.is_initialized()
-    if not together or torch.distributed.get_rank() == 0:
-        finish_saving(cfg)
-    if together:
-        torch.distributed.barrier()
     last = Path(cfg.save_dir) / "checkpoint_last.pt"
     resumed = last if cfg.restore_file == last.name else Path(cfg.restore_file)
     if path := resumed if resumed.is_file() else cfg.finetune_from_model:
-        earlier = _blueprint(Path(path))
+        earlier = storage.load(Path(path)).blueprint
         if len({(each.target_format, *each.target.symbols, each.architecture) for each in (earlier, blueprint)}) > 1:
             raise SetieError(
                 f"{path} was trained with another schema, target or backbone than this data has; "
                 "choose another --save-dir, with --start-from to begin from its weights"
             )
-
-
-def _blueprint(checkpoint: Path) -> Blueprint:
-    blueprint = storage.load(checkpoint).blueprint
-    # Loading takes this class off torch's list of safe ones, and fairseq needs it to resume a stock architecture.
-    torch.serialization.add_safe_globals([argparse.Namespace])
-    return blueprint
-
-
-def finish_saving(cfg: DictConfig) -> None:
-    """fairseq writes a checkpoint safely under its first name, but a kill can cut short its copies to the others."""
-    folder, ending = Path(cfg.save_dir), f"{cfg.checkpoint_suffix}.pt"
-    name = rf"checkpoint(_best|_last|[\d_]+|\.best_.+){re.escape(ending)}"
-    for path in list(folder.glob("*")):
-        if re.fullmatch(rf"{name}\.tmp|\.{name}\.partial", path.name):
-            path.unlink()
-    best, last = folder / f"checkpoint_best{ending}", folder / f"checkpoint_last{ending}"
-    saved = [path for path in folder.glob("*") if re.fullmatch(name, path.name)]
-    whole = sorted(filter(zipfile.is_zipfile, saved), key=lambda path: (path.stat().st_mtime_ns, path == last))
-    if not whole or (newest := whole[-1]) == last or cfg.no_last_checkpoints:
-        return
-    updates, is_best = _progress(newest)
-    if last in whole and updates <= _progress(last)[0]:
-        return
-    cut = {path for path in saved if path not in whole and path.stat().st_mtime_ns >= newest.stat().st_mtime_ns}
-    for path in [*(cut | ({best} if is_best else set())) - {newest, last}, last]:
-        with replacing(path) as scratch:
-            shutil.copyfile(newest, scratch)
-
-
-def _progress(checkpoint: Path) -> tuple[int, bool]:
-    """Its number of updates, and whether it was the best so far."""
-    _blueprint(checkpoint)  # refuses what is not ours
-    state = torch.load(checkpoint, map_location="cpu", weights_only=True, mmap=True)
-    score, best = state["extra_state"]["val_loss"], state["extra_state"].get("best")
-    return state["optimizer_history"][-1]["num_updates"], score is not None and score == best
 
 
 def disk_space(cfg: DictConfig, model: nn.Module) -> None:

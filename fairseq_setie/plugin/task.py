@@ -26,6 +26,7 @@ from .criteria import Output, SourceCriterion
 from .datasets import EvaluationDataset, SourceDataset, TypedDataset
 from .dictionary import Vocabulary
 from .generator import SetGenerator
+from .saving import finish_saving
 
 
 def option(default: Any, help: str) -> Any:
@@ -123,6 +124,7 @@ class ExtractionTask(FairseqTask):
         return model
 
     def _begin_training(self, model: Any) -> None:
+        finish_saving(self.run.checkpoint)
         checks.earlier_checkpoint(self.run.checkpoint, self.blueprint)
         checks.disk_space(self.run.checkpoint, model)
         sources, limits = self.source_dataset(self.run.dataset.train_subset), self.run.dataset

@@ -1,0 +1,49 @@
+"""fairseq writes a checkpoint safely under its first name, but a kill can cut short its copies to the others."""
+
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import torch
+from omegaconf import DictConfig
+
+from .. import storage
+from ..files import replacing
+
+
+def finish_saving(cfg: DictConfig) -> None:
+    """The first process makes the copies, while the others wait."""
+    together = torch.distributed.is_available() and torch.distributed.is_initialized()
+    if not together or torch.distributed.get_rank() == 0:
+        _copy_newest(cfg)
+    if together:
+        torch.distributed.barrier()
+
+
+def _copy_newest(cfg: DictConfig) -> None:
+    folder, ending = Path(cfg.save_dir), f"{cfg.checkpoint_suffix}.pt"
+    name = rf"checkpoint(_best|_last|[\d_]+|\.best_.+){re.escape(ending)}"
+    for path in list(folder.glob("*")):
+        if re.fullmatch(rf"{name}\.tmp|\.{name}\.partial", path.name):
+            path.unlink()
+    best, last = folder / f"checkpoint_best{ending}", folder / f"checkpoint_last{ending}"
+    saved = [path for path in folder.glob("*") if re.fullmatch(name, path.name)]
+    whole = sorted(filter(zipfile.is_zipfile, saved), key=lambda path: (path.stat().st_mtime_ns, path == last))
+    if not whole or (newest := whole[-1]) == last or cfg.no_last_checkpoints:
+        return
+    updates, is_best = _progress(newest)
+    if last in whole and updates <= _progress(last)[0]:
+        return
+    cut = {path for path in saved if path not in whole and path.stat().st_mtime_ns >= newest.stat().st_mtime_ns}
+    for path in [*(cut | ({best} if is_best else set())) - {newest, last}, last]:
+        with replacing(path) as scratch:
+            shutil.copyfile(newest, scratch)
+
+
+def _progress(checkpoint: Path) -> tuple[int, bool]:
+    """Its number of updates, and whether it was the best so far."""
+    storage.load(checkpoint)  # refuses what is not ours
+    state = torch.load(checkpoint, map_location="cpu", weights_only=True, mmap=True)
+    score, best = state["extra_state"]["val_loss"], state["extra_state"].get("best")
+    return state["optimizer_history"][-1]["num_updates"], score is not None and score == best
