@@ -129,6 +129,22 @@ def test_a_work_folder_that_was_half_removed_goes(trained, folder):
     assert contents(folder) == expected
 
 
+def test_an_older_model_is_not_taken_for_the_killed_runs(trained, folder):
+    command, _, changes, expected = trained
+    (folder / "out").mkdir()
+    (folder / "out" / "setie-model.json").write_text("{}")
+    replacing = [command[0], "--overwrite", *command[1:]]
+    kill(folder, changes.index("write model.safetensors"), *replacing)
+    assert "out exists" in killing.setie(folder, *command)[1]
+    assert "valid P=" not in finish(folder, *replacing)[0]
+    assert contents(folder) == expected
+
+
+def test_a_kept_run_that_has_ended_trains_no_further(files, folder):
+    command = "train", *files, "--out", "out", "--keep-work", "--overwrite", "--", "--max-update", 1, "--valid-beam", 1
+    assert [": valid P=" in finish(folder, *command)[0] for _ in range(2)] == [True, False]
+
+
 def test_a_stock_architecture_resumes(files, folder):
     command = ["train", *files, "--target", "rebel", "--out", "out", "--epochs", 2, "--", "--valid-beam", 1]
     command += ["--arch", "lstm", "--encoder-embed-dim", 8, "--decoder-embed-dim", 8, "--decoder-out-embed-dim", 8]

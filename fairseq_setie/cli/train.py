@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     work = Path(os.path.relpath(f"{args.out.resolve()}.work"))
-    trained = work / "trained"  # is there from the end of training to the end of this command
-    exported = trained.exists() and (args.out / MODEL_CONFIG).is_file() and not args.overwrite
+    trained = work / "trained"  # is there once training has ended, and has the stamp of this run's export
+    exported = not args.overwrite and trained.exists() and trained.read_text() == _stamp(args.out)
     if not exported:
         if args.out.exists() and not work.exists():  # an earlier run may have been killed as it removed the folder
             tidy(work)
@@ -50,11 +50,9 @@ def run(args: argparse.Namespace) -> None:
             raise
         trained.touch()
     if not exported:
-        _export(checkpoints, args.out)
+        _export(checkpoints, args.out, trained)
     _print_scores(args.out, data)
-    if args.keep_work:
-        trained.unlink()
-    else:
+    if not args.keep_work:
         remove(work)
 
 
@@ -80,14 +78,21 @@ def _prepare(args: argparse.Namespace, work: Path, flags: list[str]) -> None:
         (folder / stamp.name).write_text(digest.hexdigest())
 
 
-def _export(checkpoints: Path, out: Path) -> None:
+def _export(checkpoints: Path, out: Path, trained: Path) -> None:
     from .. import storage
 
     best = checkpoints / "checkpoint_best.pt"
     stored = storage.load(best if best.is_file() else checkpoints / "checkpoint_last.pt")
     with replacing(out) as folder:
         stored.save(folder)
+        trained.write_text(str(_stamp(folder)))
     logger.info("saved the %s epoch's model to %s", "best" if best.is_file() else "last", out)
+
+
+def _stamp(model: Path) -> str | None:
+    """Tells one export from another, and survives a rename."""
+    config = model / MODEL_CONFIG
+    return str(config.stat().st_mtime_ns) if config.is_file() else None
 
 
 def _fairseq_train(data: Path, flags: list[str]) -> None:
