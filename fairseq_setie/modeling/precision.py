@@ -11,30 +11,42 @@ _USUAL_ROWS = 128
 """oneDNN chooses the layout of a weight for some number of rows."""
 
 
-class _Float(nn.Module):
-    def __init__(self, layer: nn.Linear, dtype: torch.dtype) -> None:
-        super().__init__()
-        weight, self.bias = layer.weight.to(dtype), layer.bias if layer.bias is None else layer.bias.to(dtype)
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS) if weight.is_cpu else weight
-
-    def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
-        return linear(x.to(self.weight.dtype), self.weight, self.bias, gelu)
-
-
-class _Int8(nn.Module):
-    """Each row of the input has its own scale, so no row's result depends on the others."""
+class _Packed(nn.Module):
+    """It keeps the layer's parameters, so that the model's state stays whole."""
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
+        self.weight, self.bias = layer.weight, layer.bias
+
+    def __deepcopy__(self, memo: object) -> "_Packed":
+        """oneDNN's tensors cannot be copied, and never change."""
+        return self
+
+
+class _Float(_Packed):
+    def __init__(self, layer: nn.Linear, dtype: torch.dtype) -> None:
+        super().__init__(layer)
+        weight, self.offsets = self.weight.data.to(dtype), None if self.bias is None else self.bias.data.to(dtype)
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS) if weight.is_cpu else weight
+
+    def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
+        return linear(x.to(self.packed.dtype), self.packed, self.offsets, gelu)
+
+
+class _Int8(_Packed):
+    """Each row of the input has its own scale, so no row's result depends on the others."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__(layer)
         weight, scales = _quantised(layer.weight)
-        self.weight = torch.ops.onednn.qlinear_prepack(weight, [_USUAL_ROWS, layer.in_features])
-        self.scales, self.zeros, self.bias = scales[:, 0], torch.zeros(1, dtype=torch.long), layer.bias
+        self.packed = torch.ops.onednn.qlinear_prepack(weight, [_USUAL_ROWS, layer.in_features])
+        self.scales, self.zeros = scales[:, 0], torch.zeros(1, dtype=torch.long)
 
     def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
         levels, scales = _quantised(x)
         unsigned = rounded_up(levels.view(torch.uint8).bitwise_xor_(128))  # signed input gets a far slower kernel
         y = torch.ops.onednn.qlinear_pointwise.default(
-            unsigned, 1.0, 128, self.weight, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            unsigned, 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )
         y = y[: len(x)].mul_(scales)
         if self.bias is not None:
@@ -59,7 +71,7 @@ def check_precision(precision: str, device: torch.device) -> None:
 
 
 def freeze(model: nn.Module, precision: str) -> None:
-    """Make `model`'s linear layers compute in `precision`. It can then be neither trained, moved nor saved."""
+    """Make `model`'s linear layers compute in `precision`. It can then be neither trained nor moved."""
     device = next(model.parameters()).device
     check_precision(precision, device)
     if precision == "fp32" and not (device.type == "cpu" and HAS_ONEDNN):

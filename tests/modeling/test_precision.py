@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import pytest
 import torch
 from tiny import DEVICES, blueprint_for, reviews, untrained
@@ -43,9 +45,10 @@ def test_steps_stay_near_the_unfrozen_models(backbones, family, target, precisio
         stepper.step(rows, rows, [START] * len(rows), None)
         return stepper.step([0, 0, 3], [0, 0, 3], [5, 6, 5], torch.arange(7).expand(3, -1))
 
-    expected = logits()
-    frozen(model, precision, device)
+    expected, names = logits(), list(model.state_dict())
+    model = deepcopy(frozen(model, precision, device))
     assert_near(logits(), expected, precision)
+    assert list(model.state_dict()) == names
 
 
 @pytest.mark.parametrize("device", DEVICES)
