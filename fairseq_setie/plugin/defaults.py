@@ -75,15 +75,15 @@ def complete(cfg: DictConfig, blueprint: Blueprint, batches: int) -> None:
     checkpoint.no_epoch_checkpoints |= checkpoint.keep_last_epochs <= 0
     if not optimization.max_epoch and not optimization.max_update:
         optimization.max_epoch = EPOCHS
-    if cfg.dataset.validate_interval == _UNSET:
-        each_counts = checkpoint.patience > 0 or checkpoint.save_interval > 1 or checkpoint.keep_best_checkpoints > 0
-        cfg.dataset.validate_interval = 1 if each_counts else validation_interval(optimization.max_epoch)
     if optimization.lr == [_UNSET]:
         optimization.lr = [_learning_rate(blueprint, cfg.model._name)]
         for part in (cfg.optimizer, scheduler):
             part.lr = list(optimization.lr)
-    per_update = cfg.distributed_training.distributed_world_size * optimization.update_freq[-1]
-    total = min(filter(None, (optimization.max_epoch * math.ceil(batches / per_update), optimization.max_update)))
+    per_epoch = math.ceil(batches / (cfg.distributed_training.distributed_world_size * optimization.update_freq[-1]))
+    total = min(filter(None, (optimization.max_epoch * per_epoch, optimization.max_update)))
+    if cfg.dataset.validate_interval == _UNSET:
+        each_counts = checkpoint.patience > 0 or checkpoint.save_interval > 1 or checkpoint.keep_best_checkpoints > 0
+        cfg.dataset.validate_interval = 1 if each_counts else validation_interval(math.ceil(total / per_epoch))
     logger.info("training for %d updates", total, extra={"updates": total})
     if scheduler._name == "polynomial_decay":
         total = scheduler.total_num_update = scheduler.total_num_update or total
