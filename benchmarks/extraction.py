@@ -26,6 +26,8 @@ from fairseq_setie.scoring import Rule, evaluate
 BEAM = 4
 WARM_UP = 8
 F1_PRICE = 0.3
+ENOUGH = 20
+"""Seconds, after which a system is not run again."""
 BATCHES = {"cpu": {"generate": 16, "CTranslate2": 64}, "cuda": {"generate": 128, "CTranslate2": 128}}
 """Sentences in a batch of each peer."""
 POINTER, DEFAULT, TEXT = "pointer, fp32", "pointer, fp32, beam 8 (the default)", "text, fp32"
@@ -81,7 +83,7 @@ def timed(build, gold, args):
     def best_of(extract, calls):
         extract(texts[:WARM_UP])
         times = []
-        for _ in range(args.repeats):
+        while len(times) < args.repeats and sum(times) < ENOUGH:
             gc.collect()  # what loading left behind
             start = clock()
             found = [record for call in calls for record in extract(call)]
@@ -113,8 +115,8 @@ def main():
     add("text", type=Path, metavar="TEXT_MODEL")
     add("data", type=Path, metavar="ASTE_FILE")
     add("--sentences", type=int, help="only the first so many (default: all)")
-    add("--singly", type=int, default=30, help="how many are also timed one at a time (default: 30)")
-    add("--repeats", type=int, default=1, help="report the fastest of so many runs (default: 1)")
+    add("--singly", type=int, default=10, help="how many are also timed one at a time (default: 10)")
+    add("--repeats", type=int, default=3, help="report the fastest of up to so many runs (default: 3)")
     add("--only", default="", help="a regular expression for the names of the systems to run")
     add("--batch", type=int, help="sentences in a batch of the peers (default: the best that was found)")
     add("--device", choices=tuple(BATCHES), default=chosen_device(None))

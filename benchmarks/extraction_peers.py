@@ -57,7 +57,7 @@ def extracting(blueprint, generate):
     def extract(records):
         owned = [(index, source) for index, record in enumerate(records) for source in blueprint.sources(record)]
         owned.sort(key=lambda each: len(each[1].ids))
-        limit = min(blueprint.longest_target + 8 * len(owned[-1][1].starts), blueprint.architecture.positions - 1)
+        limit = blueprint.longest_target  # tighter than ours: without a grammar, one output that loops holds up its batch
         found = [[] for _ in records]
         for (index, source), ids in zip(owned, generate([source.ids for _, source in owned], limit), strict=True):
             found[index] += blueprint.target.parse(ids, source)

@@ -17,6 +17,7 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
+PROGRAMS = Path(sys.executable).absolute().parent
 ONE_AT_A_TIME = """
 import statistics, sys, time
 from fairseq_setie import Extractor
@@ -32,7 +33,7 @@ print(statistics.median(seconds))
 
 def run(program, *arguments):
     """The seconds and the peak MB of a program of this environment. Its output goes to the file `stdout`."""
-    command = [Path(sys.executable).with_name(program), *map(str, arguments)]
+    command = [PROGRAMS / program, *map(str, arguments)]
     with Path("stdout").open("w") as out, Path("stderr").open("w") as errors:
         start = time.perf_counter()
         with subprocess.Popen(command, stdout=out, stderr=errors) as process:
