@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Optional
 
-import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel, register_model
 from torch import Tensor
@@ -14,7 +13,6 @@ from .. import storage
 from ..errors import SetieError
 from ..modeling import pretrained
 from ..modeling.batches import Batch
-from ..modeling.graphs import Graphed
 from ..modeling.initialise import initialise
 from ..modeling.interface import Stepper
 from ..modeling.transformer import Transformer
@@ -36,7 +34,7 @@ class SetieConfig(FairseqDataclass):
 class SetieModel(BaseFairseqModel):
     def __init__(self, cfg: SetieConfig, core: Transformer) -> None:
         super().__init__()
-        self.cfg, self.core, self.graphed = cfg, core, Graphed(core)
+        self.cfg, self.core = cfg, core
 
     @classmethod
     def build_model(cls, cfg: SetieConfig, task: "ExtractionTask") -> "SetieModel":
@@ -57,8 +55,7 @@ class SetieModel(BaseFairseqModel):
         initialise(self.core, weights, blueprint.subwords.size, blueprint.target.symbols, earlier_symbols)
 
     def forward(self, batch: Batch) -> Tensor:
-        on_one_gpu = self.core.embedding.is_cuda and not torch.distributed.is_initialized()
-        return (self.graphed if self.training and on_one_gpu else self.core)(batch)
+        return self.core(batch)
 
     def stepper(self, sources: Sequence[Sequence[int]]) -> Stepper:
         return self.core.stepper(sources)
