@@ -57,7 +57,7 @@ def systems(args, folder):
         if not any(folder.iterdir()):
             peers.convert_for_ctranslate2(stored, folder)
         batch = args.batch or BATCHES[device]["CTranslate2"]
-        replicas = 1 if singly or device == "cuda" else torch.get_num_threads()
+        replicas = 1 if singly or device == "cuda" else peers.THREADS
         return peers.with_ctranslate2(stored.blueprint, folder, device, compute_type, BEAM, batch, replicas, mapped)
 
     yield DEFAULT, ours(args.pointer)

@@ -16,6 +16,8 @@ from fairseq_setie.modeling.batches import padded
 
 if torch.backends.cpu.get_cpu_capability() == "AVX512":  # by itself CTranslate2 stops at AVX2
     os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
+THREADS = torch.get_num_threads()
+"""Read once: CTranslate2 shares torch's OpenMP, and leaves it at its own number."""
 
 
 def as_bart(stored):
@@ -110,7 +112,7 @@ def with_ctranslate2(blueprint, folder, device, compute_type, beam, batch, repli
     """Each of `replicas` takes whole batches, with its share of torch's threads."""
     import ctranslate2
 
-    threads = torch.get_num_threads() // replicas
+    threads = THREADS // replicas
     translator = ctranslate2.Translator(
         str(folder), device, compute_type=compute_type, inter_threads=replicas, intra_threads=threads
     )
