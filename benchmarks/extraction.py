@@ -44,21 +44,20 @@ class Timing:
 
 
 def systems(args, folder):
-    """Each name, with what builds the system. The peers' builders take whether sentences will come singly."""
+    """Each name, with what builds the system."""
     device, stored = args.device, storage.load(args.text)
 
     def ours(model, **settings):
-        return lambda singly: Extractor.load(model, device, **settings).extract
+        return lambda: Extractor.load(model, device, **settings).extract
 
-    def generate(dtype, singly):
+    def generate(dtype):
         return peers.with_transformers(stored, device, dtype, BEAM, args.batch or BATCHES[device]["generate"])
 
-    def translate(compute_type, mapped, singly):
+    def translate(compute_type, mapped):
         if not any(folder.iterdir()):
             peers.convert_for_ctranslate2(stored, folder)
         batch = args.batch or BATCHES[device]["CTranslate2"]
-        replicas = 1 if singly or device == "cuda" else peers.THREADS
-        return peers.with_ctranslate2(stored.blueprint, folder, device, compute_type, BEAM, batch, replicas, mapped)
+        return peers.with_ctranslate2(stored.blueprint, folder, device, compute_type, BEAM, batch, mapped)
 
     yield DEFAULT, ours(args.pointer)
     for precision in ("fp32", "bf16", "int8"):
@@ -90,9 +89,9 @@ def timed(build, gold, args):
             times.append(clock() - start)
         return min(times), found
 
-    seconds, found = best_of(build(False), [texts])
+    seconds, found = best_of(extract := build(), [texts])
     singles = [[text] for text in texts[: args.singly]]
-    latency = best_of(build(True), singles)[0] / len(singles) if singles else float("nan")
+    latency = best_of(extract, singles)[0] / len(singles) if singles else float("nan")
     outputs = [{(item.label, item.arguments) for item in record.objects} for record in found]
     return Timing(seconds, latency, evaluate(gold, found, Rule.for_gold(gold))[0].counts.f1, outputs)
 

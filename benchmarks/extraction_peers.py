@@ -59,7 +59,9 @@ def extracting(blueprint, generate):
     def extract(records):
         owned = [(index, source) for index, record in enumerate(records) for source in blueprint.sources(record)]
         owned.sort(key=lambda each: len(each[1].ids))
-        limit = blueprint.longest_target  # tighter than ours: without a grammar, one output that loops holds up its batch
+        limit = (
+            blueprint.longest_target
+        )  # tighter than ours: without a grammar, one output that loops holds up its batch
         found = [[] for _ in records]
         for (index, source), ids in zip(owned, generate([source.ids for _, source in owned], limit), strict=True):
             found[index] += blueprint.target.parse(ids, source)
@@ -108,13 +110,13 @@ def convert_for_ctranslate2(stored, folder):
     (folder / "vmap.txt").write_text(f"\t{always}\n" + "".join(f"{id}\t{id}\n" for id in range(blueprint.vocabulary)))
 
 
-def with_ctranslate2(blueprint, folder, device, compute_type, beam, batch, replicas, mapped):
-    """Each of `replicas` takes whole batches, with its share of torch's threads."""
+def with_ctranslate2(blueprint, folder, device, compute_type, beam, batch, mapped):
+    """A replica for each thread takes whole batches. Sharing a batch was slower, even for one sentence."""
     import ctranslate2
 
-    threads = THREADS // replicas
+    replicas = THREADS if device == "cpu" else 1
     translator = ctranslate2.Translator(
-        str(folder), device, compute_type=compute_type, inter_threads=replicas, intra_threads=threads
+        str(folder), device, compute_type=compute_type, inter_threads=replicas, intra_threads=1
     )
 
     def generate(sources, limit):

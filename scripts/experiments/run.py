@@ -18,6 +18,8 @@ from typing import NamedTuple
 
 from splits import splits
 
+from fairseq_setie.cli.options import positive
+
 HERE = Path(__file__).parent
 RESULTS = HERE / "results.jsonl"
 
@@ -86,10 +88,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     add = parser.add_argument
     add("patterns", nargs="+", metavar="NAME.DATA.SEED", help="with * for anything")
-    add("--jobs", type=int, default=1, help="runs at a time, which share the cores")
+    add("--jobs", type=positive, default=1, help="runs at a time, which share the cores")
     add("--aste", type=Path, default=Path("data/aste-v2"), help="default: as get_data.sh leaves it")
     add("--runs", type=Path, default=Path("runs/experiments"), help="for models and logs")
-    add("--plan", type=Path, default=HERE / "plan.txt")
+    add("--plan", type=Path, default=HERE / "plan.txt", help="default: plan.txt beside this script")
     add("--results", type=Path, default=RESULTS, help="name a new file to repeat the recorded runs")
     add("--commit", help="default: git's")
     add("--keep-models", action="store_true", help="default: only those that another run starts from")
@@ -99,8 +101,12 @@ def main() -> None:
     args.commit = args.commit or subprocess.check_output(describe, text=True).strip()
 
     plan = planned(args.plan)
-    if not (chosen := [run for run in plan if any(fnmatch(str(run), each) for each in args.patterns)]):
-        parser.error(f"no such run; the names are {', '.join(dict.fromkeys(run.name for run in plan))}")
+    for pattern in args.patterns:
+        if not any(fnmatch(str(run), pattern) for run in plan):
+            parser.error(f"no run in {args.plan} matches {pattern}; write it as {plan[0]} or '{plan[0].name}.*'")
+    if not args.aste.is_dir():
+        parser.error(f"{args.aste} is missing; run `scripts/get_data.sh aste-v2`, or name the folder with --aste")
+    chosen = [run for run in plan if any(fnmatch(str(run), pattern) for pattern in args.patterns)]
     done = {"{name}.{data}.{seed}".format(**result) for result in recorded(args.results)}
     wanted = {str(run) for run in chosen} - done
     needed = {name for run in plan if str(run) in wanted for name in run.needs}

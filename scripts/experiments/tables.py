@@ -1,0 +1,117 @@
+"""Draws the tables of docs/evidence.md from the results file, and the plot once it has the runs for it.
+
+python scripts/experiments/tables.py
+"""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import mean, stdev
+
+from run import RESULTS, recorded
+
+PAGE = Path(__file__).parents[2] / "docs" / "evidence.md"
+RUNS = recorded(RESULTS)
+DECODERS = {"sequence": "best sequence", "set": "set decoding"}
+SAMPLINGS = "random", "fixed-random", "random+", "fixed-random+"
+FIGURES = {
+    "Sampling": {each.replace("+", "*"): f"sampling.{each}" for each in SAMPLINGS} | {"top-k": "table1.set"},
+    "Orderings": {"1": "table1.seq2seq", "2": "orderings.2", "4": "orderings.4", "6": "table1.set"},
+}
+
+
+def groups(*prefixes: str) -> dict[tuple[str, str], list[dict]]:
+    """The runs whose names begin so, by name and data."""
+    found: dict[tuple[str, str], list[dict]] = {}
+    for run in sorted(RUNS, key=lambda run: (run["data"], run["name"], run["seed"])):
+        if run["name"].startswith(prefixes):
+            found.setdefault((run["name"], run["data"]), []).append(run)
+    return found
+
+
+def cell(values: list[float], digits: int = 1) -> str:
+    """The mean, and the standard deviation if there are several."""
+    return f"{mean(values):.{digits}f}" + (f" ± {stdev(values):.{digits}f}" if len(values) > 1 else "")
+
+
+def f1(runs: list[dict], split: str, decoder: str = "set", size: int = 0) -> list[float]:
+    return [run[split][decoder][size] for run in runs]
+
+
+def table(header: list[str], rows: Iterable[list[str]]) -> str:
+    lines = ["| " + " | ".join(row) + " |" for row in (header, *rows)]
+    return "\n".join([lines[0], "|---" + "|--:" * (len(header) - 1) + "|", *lines[1:]])
+
+
+def default() -> str:
+    rows = (
+        [
+            data,
+            str(len(runs)),
+            *(cell(f1(runs, *column)) for column in (("valid", "set"), ("test", "set"), ("test", "sequence"))),
+            cell([run["test"]["alarms"] for run in runs], 0),
+            ", ".join(f"{run['seconds'] / 60:.0f} on {run['device']}" for run in runs if run["seconds"]),
+        ]
+        for (_, data), runs in groups("default").items()
+    )
+    return table(["", "Runs", "Validation", "Test", "Test, best sequence", "False alarms, %", "Minutes"], rows)
+
+
+def matched() -> str:
+    columns = [(split, decoder) for decoder in DECODERS for split in ("valid", "test")]
+    rows = (
+        [f"{data}, `{name}`", str(len(runs)), *(cell(f1(runs, *column)) for column in columns)]
+        for (name, data), runs in groups("table1", "loss", "sampling", "orderings", "spread", "long").items()
+    )
+    return table(["", "Runs", "Best sequence: validation", "test", "Set decoding: validation", "test"], rows)
+
+
+def sizes() -> str:
+    rows = (
+        [f"{data}, `{name}`, {words}", *(cell(f1(runs, "test", decoder, size)) for size in range(1, 5))]
+        for decoder, words in DECODERS.items()
+        for (name, data), runs in groups("table1").items()
+    )
+    return table(["Triplets in the sentence", "1", "2", "3", "4 or more"], rows)
+
+
+def spread() -> str:
+    columns = [(split, part) for split in ("train", "test") for part in (0, 1)]
+    rows = (
+        [f"{data}, `{name}`", *(cell([run[split]["spread"][part] for run in runs], 0) for split, part in columns)]
+        for (name, data), runs in groups("spread", "table1", "loss.uniform", "loss.setrnn").items()
+    )
+    return table(["% of the sets", "Training: one has over 0.7", "each 0.48 to 0.52", "Test: over 0.7", "even"], rows)
+
+
+def plot() -> None:
+    """The paper's figures 3 and 4, with a dot for each run."""
+    runs = {name: each for (name, data), each in groups("").items() if data == "15res"}
+    if not all(name in runs for names in FIGURES.values() for name in names.values()):
+        return
+    import matplotlib.pyplot as plt
+
+    figure, panels = plt.subplots(1, 2, figsize=(9, 3), sharey=True, width_ratios=(3, 2), layout="constrained")
+    for panel, (title, names) in zip(panels, FIGURES.items(), strict=True):
+        for decoder, words in DECODERS.items():
+            scores = [f1(runs[name], "test", decoder) for name in names.values()]
+            (line,) = panel.plot(list(names), [mean(each) for each in scores], label=words)
+            for place, each in enumerate(scores):
+                panel.scatter([place] * len(each), each, 12, color=line.get_color())
+        panel.set_xlabel(title)
+    panels[0].set_ylabel("Test F1 on 15res")
+    panels[0].legend()
+    figure.savefig(PAGE.with_suffix(".png"), dpi=90)
+
+
+TABLES = {each.__name__: each for each in (default, matched, sizes, spread)}
+
+
+def drawn(page: str) -> str:
+    """A table stands between `<!-- NAME -->` and the next blank line."""
+    return re.sub(r"<!-- (\w+) -->\n(\|.*\n)*", lambda match: f"<!-- {match[1]} -->\n{TABLES[match[1]]()}\n", page)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(drawn(PAGE.read_text("utf-8")), "utf-8")
+    plot()
