@@ -87,7 +87,8 @@ class Graphed:
             held.copy_(new, non_blocking=True)
         assert self.replay is not None
         orderings, length = batch.targets.shape
-        return self.replay(*self.weights.values())[:orderings, :length]
+        log_probs, tags = self.replay(*self.weights.values())
+        return log_probs[:orderings, :length], tags[: len(batch.sources.ids)]
 
     def _capture(self, batch: Batch, size: Size) -> None:
         self.size, self.replay = size, None

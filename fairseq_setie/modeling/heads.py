@@ -20,6 +20,7 @@ class PointerHead(nn.Module):
         super().__init__()
         self.shape, width = shape, shape.width
         self.symbols = nn.Parameter(torch.empty(symbols, width))
+        self.distances = nn.Parameter(torch.zeros(34, width), requires_grad=False)
         self.mlp = nn.Sequential(nn.Linear(width, width), Dropout(dropout), nn.ReLU(), nn.Linear(width, width))
 
     def tables(self, embedding: Tensor, sources: Sources, states: Tensor) -> list[Tensor]:
@@ -46,6 +47,9 @@ class PointerHead(nn.Module):
         with torch.autocast(states.device.type, enabled=False):
             states = states * (self.shape.width**-0.5 if self.shape.is_t5 else 1.0)
             positions = nodes.packing.pack(torch.baddbmm(bias[:, None], nodes.packing.pad(states), keys.mT))
+            last = (nodes.ids - len(self.symbols))[:, None]
+            offsets = (torch.arange(positions.size(1), device=last.device) - last).clamp(-16, 16) + 16
+            positions = positions + F.linear(states, self.distances).gather(1, offsets.masked_fill(last < 0, 33))
             logits = torch.cat([F.linear(states, self.symbols), positions], 1)
         return logits if among is None else logits.gather(1, among)
 

@@ -97,7 +97,7 @@ def _bart_names(shape: Architecture) -> Iterator[tuple[str, list[str]]]:
             for name, parts in layer.items():
                 yield (
                     f"{stack}.layers.{index}.{name}",
-                    [f"model.{stack}.layers.{index}.{part}" for part in parts],
+                    [f"model.{stack}.layers.{int(index * 5 / (depth - 1))}.{part}" for part in parts],
                 )
 
 

@@ -22,6 +22,7 @@ class Encoded:
     """The sources, as each decoder layer sees them."""
     tables: list[Tensor]
     """The sources, as the head sees them."""
+    states: Tensor
 
 
 class Transformer(nn.Module):
@@ -33,15 +34,17 @@ class Transformer(nn.Module):
         self.embedding = nn.Parameter(torch.empty(vocabulary, shape.width))
         self.encoder = Stack(shape, dropout, is_decoder=False)
         self.decoder = Stack(shape, dropout, is_decoder=True)
+        self.tags = nn.Parameter(torch.zeros(9, shape.width))
         self.head = (
             VocabularyHead(shape, vocabulary) if symbols is None else PointerHead(shape, symbols, 0.3 if dropout else 0)
         )
 
     def forward(self, batch: Batch) -> Tensor:
         batch = batch.to(self.embedding.device)
-        log_probs = self.decode(self.encode(batch.sources), batch.nodes).log_softmax(-1, dtype=torch.float32)
+        log_probs = self.decode(encoded := self.encode(batch.sources), batch.nodes).log_softmax(-1, dtype=torch.float32)
         cells = batch.paths * log_probs.size(1) + batch.targets
-        return log_probs.flatten().gather(0, cells.flatten()).view_as(cells).masked_fill(~batch.filled, 0)
+        chosen = log_probs.flatten().gather(0, cells.flatten()).view_as(cells).masked_fill(~batch.filled, 0)
+        return (chosen, F.linear(encoded.states, self.tags).float() - 2.5) if self.training else chosen
 
     def encode(self, sources: Sources) -> Encoded:
         packing = sources.packing
@@ -49,7 +52,7 @@ class Transformer(nn.Module):
         states = self.encoder(x, packing.columns, packing, packing.filled[:, None])
         bias = hiding(packing.filled)[:, None, None]
         views = [View(bias, cast(Layer, layer).cross.memory(states, packing)) for layer in self.decoder.layers]
-        return Encoded(views, self.head.tables(self.embedding, sources, states))
+        return Encoded(views, self.head.tables(self.embedding, sources, states), states)
 
     def decode(
         self,

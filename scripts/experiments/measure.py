@@ -4,6 +4,7 @@ python scripts/experiments/measure.py MODEL VALID [TEST]
 """
 
 import json
+import lzma
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -25,6 +26,10 @@ def scores(extractor: Extractor, gold: list[Record], facts: Path) -> dict:
     """F1 for each decoder: of all sentences, then of those with 1, 2, 3 and more triplets."""
     model, blueprint, rule = extractor.model, extractor.blueprint, Rule.for_gold(gold)
     found, result = likely_sets(model, blueprint, gold, Decoding()), {}
+    with lzma.open("sets.xz", "wt") as file:
+        key = lambda item: f"{item.label} {[each.spans[0] for each in item.arguments]}"
+        sets = [[([*map(key, objects)], round(p, 2)) for objects, p in windows[0]] for windows in found]
+        json.dump([([*map(key, record.objects)], each) for record, each in zip(gold, sets)], file)
     for name, decoding in DECODERS.items():
         by_size = defaultdict(Counts)
         for record, windows in zip(gold, found, strict=True):
