@@ -79,13 +79,17 @@ def blueprint_in(task_state: dict[str, Any], checkpoint: object) -> Blueprint:
     return Blueprint.from_dict(task_state[BLUEPRINT], checkpoint)
 
 
-def _load_checkpoint(path: Path) -> Stored:
+def read_checkpoint(path: Path) -> tuple[Blueprint, dict[str, Any]]:
+    """Its blueprint, and all that fairseq saved."""
     torch.serialization.add_safe_globals([argparse.Namespace])  # the options of a stock architecture
     try:
         state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except (pickle.UnpicklingError, RuntimeError):
         raise SetieError(f"{path} is no model: it is not a whole checkpoint, or would run code on loading") from None
-    task_state = state.get("task_state", {}) if isinstance(state, dict) else {}
-    blueprint = blueprint_in(task_state, path)
+    return blueprint_in(state.get("task_state", {}) if isinstance(state, dict) else {}, path), state
+
+
+def _load_checkpoint(path: Path) -> Stored:
+    blueprint, state = read_checkpoint(path)
     weights = {name.removeprefix("core."): value for name, value in state["model"].items() if name.startswith("core.")}
-    return Stored(blueprint, weights, task_state["stock"])
+    return Stored(blueprint, weights, state["task_state"]["stock"])

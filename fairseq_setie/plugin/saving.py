@@ -43,7 +43,6 @@ def _copy_newest(cfg: DictConfig) -> None:
 
 def _progress(checkpoint: Path) -> tuple[int, bool]:
     """Its number of updates, and whether it was the best so far."""
-    storage.load(checkpoint)  # refuses what is not ours
-    state = torch.load(checkpoint, map_location="cpu", weights_only=True, mmap=True)
+    _, state = storage.read_checkpoint(checkpoint)
     score, best = state["extra_state"]["val_loss"], state["extra_state"].get("best")
     return state["optimizer_history"][-1]["num_updates"], score is not None and score == best
