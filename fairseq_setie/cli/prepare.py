@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser, out: str = "DATA") -> None:
     add("--kinds", type=options.kinds, help="what to learn, such as entity,relation (default: all that can be)")
     add("--schema", type=Path, metavar="FILE", help="names and symmetric relations (default: inferred)")
     add("--target", choices=TARGETS, default="pointer", help="the target format (default: pointer)")
-    add("--backbone", metavar="NAME", help="a BART or T5, or for bio an encoder, by hub name or folder; or `none`")
+    add("--backbone", metavar="NAME", help="a BART, T5, BERT or RoBERTa by hub name or folder, or `none`")
     options.add_orderings(parser)
     add("--sampling", choices=STRATEGIES, default=Sampling.strategy, help="of orderings (default: top-k)")
     add(
@@ -111,6 +111,8 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
 
     if backbone:
         architecture, subwords = pretrained.describe(backbone, encoder=tags)
+        if architecture.family == "bert" and args.target not in ("pointer", "bio"):
+            raise SetieError(f"{backbone} cannot write text, as --target {args.target} needs; choose a BART or a T5")
         backbone = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
     else:
         sentences = (" ".join(record.text[a:b] for a, b in words_of(record)) for record in splits["train"])

@@ -1,18 +1,19 @@
 """BART, T5 and BERT, as descriptions of one transformer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import SetieError
 
-_BERTS = ("bert", "roberta", "xlm-roberta")
+_BORROWED_LAYERS = 2
+"""A BERT has no decoder, so copies of this many of its top layers become one."""
 
 
 @dataclass(frozen=True)
 class Architecture:
     family: str
     """"bart": learnt positions, biases, LayerNorm after each block. "t5": relative ones, RMSNorm before.
-    "bert": as BART's encoder. "encoder": any other encoder, of which `config` tells the rest."""
+    "bert": laid out as BART. "encoder": any other encoder, of which `config` tells the rest."""
     vocabulary: int
     width: int
     heads: int
@@ -79,15 +80,18 @@ class Architecture:
                 output_scale=config.d_model**-0.5 if config.scale_decoder_outputs else 1.0,
                 epsilon=config.layer_norm_epsilon,
             )
+        if _is_bert(config):
+            return replace(cls.describe_encoder(config), decoder_layers=min(_BORROWED_LAYERS, config.num_hidden_layers))
         raise SetieError(
-            f"the backbone must be a BART or a T5, not {config.model_type!r}; an encoder needs --target bio"
+            f"the backbone must be a BART, T5, BERT or RoBERTa, not {config.model_type!r}; "
+            "any other encoder needs --target bio"
         )
 
     @classmethod
     def describe_encoder(cls, config: Any) -> "Architecture":
         if config.is_encoder_decoder:
             raise SetieError(f"--target bio needs an encoder such as BERT as its backbone, not {config.model_type!r}")
-        is_bert = config.model_type in _BERTS and config.hidden_act == "gelu" and not config.is_decoder
+        is_bert = _is_bert(config)
         unused = 0 if config.model_type == "bert" else 2  # RoBERTa and others start counting after their padding id
         return cls(
             family="bert" if is_bert else "encoder",
@@ -104,3 +108,8 @@ class Architecture:
             epsilon=config.layer_norm_eps if is_bert else 0.0,
             config="" if is_bert else config.to_json_string(),
         )
+
+
+def _is_bert(config: Any) -> bool:
+    known = config.model_type in ("bert", "roberta", "xlm-roberta")
+    return known and config.hidden_act == "gelu" and not config.is_decoder

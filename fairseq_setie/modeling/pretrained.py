@@ -16,7 +16,7 @@ def describe(backbone: str, encoder: bool = False) -> tuple[Architecture, Subwor
     shape = (Architecture.describe_encoder if encoder else Architecture.describe)(_load("AutoConfig", backbone))
     tokenizer = _load("AutoTokenizer", backbone)
     bos, eos = None if shape.is_t5 else tokenizer.bos_token_id, tokenizer.eos_token_id
-    if encoder:
+    if encoder or shape.family == "bert":
         bos, eos = tokenizer.cls_token_id, tokenizer.sep_token_id
     specials = Specials(bos, eos, tokenizer.pad_token_id, tokenizer.unk_token_id)
     if None in (eos, specials.pad, specials.unk):
@@ -25,21 +25,22 @@ def describe(backbone: str, encoder: bool = False) -> tuple[Architecture, Subwor
 
 
 def weights(backbone: str, shape: Architecture) -> dict[str, Tensor]:
-    return renamed(_load("AutoModelForSeq2SeqLM", backbone, dtype=torch.float32).state_dict(), shape)
+    if shape.family != "bert":
+        return renamed(_load("AutoModelForSeq2SeqLM", backbone, dtype=torch.float32).state_dict(), shape)
+    theirs, layers = _load("AutoModel", backbone, dtype=torch.float32).state_dict(), range(shape.encoder_layers)
+    ours = _bert_stack(theirs, shape, "encoder", layers)
+    ours |= _bert_stack(theirs, shape, "decoder", layers[-shape.decoder_layers :])
+    for stack in ("encoder", "decoder"):  # all of a source is in the first segment
+        ours[f"{stack}.positions"] = ours[f"{stack}.positions"] + theirs["embeddings.token_type_embeddings.weight"][0]
+    return ours
 
 
 def encoder_weights(backbone: str, shape: Architecture) -> dict[str, Tensor]:
     theirs = _load("AutoModel", backbone, dtype=torch.float32).state_dict()
     if shape.config:
         return {f"model.{name}": value for name, value in theirs.items() if not name.startswith("pooler.")}
-    return (
-        _joined(theirs, _bert_names(shape))
-        | {
-            "embedding": theirs["embeddings.word_embeddings.weight"],
-            "segments": theirs["embeddings.token_type_embeddings.weight"][:2].expand(2, -1),  # RoBERTa has one
-            "stack.positions": theirs["embeddings.position_embeddings.weight"][-shape.positions :],
-        }
-    )
+    segments = theirs["embeddings.token_type_embeddings.weight"][:2].expand(2, -1)  # RoBERTa has one
+    return _bert_stack(theirs, shape, "stack", range(shape.encoder_layers)) | {"segments": segments}
 
 
 def renamed(theirs: Mapping[str, Tensor], shape: Architecture) -> dict[str, Tensor]:
@@ -52,6 +53,13 @@ def renamed(theirs: Mapping[str, Tensor], shape: Architecture) -> dict[str, Tens
     if "final_logits_bias" in theirs:
         ours["head.bias"] = theirs["final_logits_bias"][0]
     return ours
+
+
+def _bert_stack(theirs: Mapping[str, Tensor], shape: Architecture, stack: str, layers: range) -> dict[str, Tensor]:
+    return _joined(theirs, _bert_names(stack, layers)) | {
+        "embedding": theirs["embeddings.word_embeddings.weight"],
+        f"{stack}.positions": theirs["embeddings.position_embeddings.weight"][-shape.positions :],
+    }
 
 
 def _joined(theirs: Mapping[str, Tensor], names: Iterable[tuple[str, list[str]]]) -> dict[str, Tensor]:
@@ -101,8 +109,8 @@ def _bart_names(shape: Architecture) -> Iterator[tuple[str, list[str]]]:
                 )
 
 
-def _bert_names(shape: Architecture) -> Iterator[tuple[str, list[str]]]:
-    yield "stack.norm", ["embeddings.LayerNorm"]
+def _bert_names(stack: str, layers: range) -> Iterator[tuple[str, list[str]]]:
+    yield f"{stack}.norm", ["embeddings.LayerNorm"]
     layer = {
         "attention.project": ["attention.self.query", "attention.self.key", "attention.self.value"],
         "attention.output": ["attention.output.dense"],
@@ -111,9 +119,12 @@ def _bert_names(shape: Architecture) -> Iterator[tuple[str, list[str]]]:
         "feed_forward.output": ["output.dense"],
         "feed_forward_norm": ["output.LayerNorm"],
     }
-    for index in range(shape.encoder_layers):
+    if stack == "decoder":  # it starts by attending to the source as it would to itself
+        query, *memory = layer["attention.project"]
+        layer |= {"cross.project": [query], "cross.project_memory": memory, "cross.output": layer["attention.output"]}
+    for index, origin in enumerate(layers):
         for name, parts in layer.items():
-            yield f"stack.layers.{index}.{name}", [f"encoder.layer.{index}.{part}" for part in parts]
+            yield f"{stack}.layers.{index}.{name}", [f"encoder.layer.{origin}.{part}" for part in parts]
 
 
 def _t5_names(shape: Architecture) -> Iterator[tuple[str, list[str]]]:

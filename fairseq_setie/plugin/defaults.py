@@ -20,7 +20,7 @@ WARMUP = 0.06
 """The share of the updates over which the learning rate rises."""
 VALIDATIONS = 5
 """At least. One after every epoch would take a fifth of a run."""
-LEARNING_RATES = {"bart": 1e-4, "t5": 5e-4, "stock": 5e-4}
+LEARNING_RATES = {"bart": 1e-4, "bert": 1e-4, "t5": 5e-4, "stock": 5e-4}
 ENCODER_RATES = {512: 1.5e-4, 768: 5e-5, math.inf: 1e-5}
 """For a tagger, by the most that its width may be."""
 _SCHEDULERS = {"polynomial_decay": PolynomialDecayLRScheduleConfig, "fixed": FixedLRScheduleConfig}

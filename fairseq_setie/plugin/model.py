@@ -1,4 +1,4 @@
-"""`--arch setie`: a pretrained BART or T5 on the tree path."""
+"""`--arch setie`: a pretrained backbone on the tree path."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,9 +16,13 @@ from ..modeling.batches import Batch
 from ..modeling.initialise import initialise
 from ..modeling.interface import Stepper
 from ..modeling.transformer import Transformer
+from .optimizer import set_rate
 
 if TYPE_CHECKING:
     from .task import ExtractionTask
+
+_LAYER_DECAY, _HEAD_RATE = 0.9, 5.0
+"""With a BERT, the rate of an encoder layer as a share of the one above it, and that of the head."""
 
 
 @dataclass
@@ -41,6 +45,10 @@ class SetieModel(BaseFairseqModel):
         core = task.blueprint.transformer(cfg.dropout)
         # A pointer model sees few of the embeddings in training, and they are a quarter of its weights.
         core.embedding.requires_grad_(not task.blueprint.points)
+        if core.shape.family == "bert":
+            for depth, layer in enumerate(reversed(core.encoder.layers), 1):
+                set_rate(layer.parameters(), _LAYER_DECAY**depth)
+            set_rate(core.head.parameters(), _HEAD_RATE)
         return cls(cfg, core)
 
     def load_first_weights(self, task: "ExtractionTask") -> None:

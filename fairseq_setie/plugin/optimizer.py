@@ -1,5 +1,6 @@
 """`--optimizer fused_adamw`: torch's fused AdamW, which scales and clips the gradients in the same pass."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, List
 
@@ -18,10 +19,14 @@ class FusedAdamWConfig(FairseqDataclass):
     lr: List[float] = II("optimization.lr")
 
 
+def set_rate(parameters: Iterable[Tensor], rate: float) -> None:
+    """They learn that many times as fast, if the optimizer is this one."""
+    for parameter in parameters:
+        parameter.rate = rate  # type: ignore[attr-defined]
+
+
 @register_optimizer("fused_adamw", dataclass=FusedAdamWConfig)
 class FusedAdamW(FairseqOptimizer):
-    """A parameter with the attribute `rate` learns that many times as fast."""
-
     def __init__(self, cfg: FusedAdamWConfig, params: list[Tensor]) -> None:
         super().__init__(cfg)
         self._rates = sorted({getattr(each, "rate", 1) for each in params}, key=lambda rate: rate != 1)

@@ -11,6 +11,7 @@ from torch import Tensor
 from ..errors import SetieError
 from ..modeling import pretrained
 from ..tagging.tagger import Sentences, Tagger
+from .optimizer import set_rate
 from .task import ExtractionTask, option
 
 
@@ -30,8 +31,7 @@ class TaggerModel(BaseFairseqModel):
         super().__init__()
         frozen = {id(each): each for each in core.parameters() if not each.requires_grad}
         self.cfg, self.learner, self.core = cfg, deepcopy(core, frozen), core.requires_grad_(False)
-        for parameter in self.learner.head_parameters():
-            parameter.rate = cfg.head_rate  # type: ignore[attr-defined]
+        set_rate(self.learner.head_parameters(), cfg.head_rate)
 
     @classmethod
     def build_model(cls, cfg: TaggerConfig, task: ExtractionTask) -> "TaggerModel":

@@ -1,6 +1,6 @@
 """Prints the scores of one run as JSON.
 
-python scripts/experiments/measure.py MODEL TRAIN VALID [TEST]
+python scripts/experiments/measure.py MODEL train valid [test | test.NAME...]
 """
 
 import json
@@ -39,12 +39,12 @@ def scores(extractor: Extractor, gold: list[Record], facts: Path) -> dict:
 def main() -> None:
     extractor = Extractor.load(Path(sys.argv[1]))
     result = {"device": torch.cuda.get_device_name() if torch.cuda.is_available() else f"{torch.get_num_threads()} CPU"}
-    for split, path in zip(("train", "valid", "test"), sys.argv[2:], strict=False):
-        gold = list(formats.read(Path(path), "aste"))
+    for path in map(Path, sys.argv[2:]):
+        split, gold = path.name, list(formats.read(path, "aste"))
         shares = [each for _, each in spreads(extractor.model, extractor.blueprint, gold, Sampling(count=2))]
         result[split] = {"spread": [round(100 * part) for part in summarised(shares)]}
         if split != "train":
-            result[split] |= scores(extractor, gold, FACTS / f"{split}.txt")
+            result[split] |= scores(extractor, gold, FACTS / f"{path.stem}.txt")
     print(json.dumps(result))
 
 

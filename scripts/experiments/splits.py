@@ -11,7 +11,7 @@ def splits(name: str, aste: Path) -> dict[str, list[str]]:
     """The lines of each split.
 
     `SET-600` trains on 600 sentences and validates on the set's others, which are many enough to tell recipes apart.
-    `all` trains on the four sets together. These have no test split, and no sentence of any set's.
+    `all` trains on the four sets together, and is tested on each. Neither sees any set's test sentences before.
     """
 
     def lines(split: str, *sets: str) -> list[str]:
@@ -21,7 +21,8 @@ def splits(name: str, aste: Path) -> dict[str, list[str]]:
         return {split: lines(split, name) for split in _FILES}
     if name == "all":
         train = _without(lines("train", *SETS), lines("valid", *SETS) + lines("test", *SETS))
-        return {"train": train, "valid": _without(lines("valid", "14lap", "15res"), lines("test", *SETS))}
+        valid = _without(lines("valid", "14lap", "15res"), lines("test", *SETS))
+        return {"train": train, "valid": valid} | {f"test.{each}": lines("test", each) for each in SETS}
     own = name.removesuffix("-600")
     pool = _without(lines("train", own) + lines("valid", own), lines("test", *SETS))
     return {"train": pool[:600], "valid": pool[600:]}

@@ -79,8 +79,8 @@ def test_a_stored_configuration_cannot_choose_code(encoders):
     assert tagger.encoder.model.config._attn_implementation in ("sdpa", "eager")
 
 
-def test_the_wrong_kind_of_backbone_is_refused(bart, bert):
+def test_the_wrong_kind_of_backbone_is_refused(bart, encoders):
     with pytest.raises(SetieError, match="needs an encoder such as BERT"):
         pretrained.describe(bart, encoder=True)
     with pytest.raises(SetieError, match="needs --target bio"):
-        pretrained.describe(bert)
+        pretrained.describe(encoders["distilbert"])
