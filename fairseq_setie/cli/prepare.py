@@ -61,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser, out: str = "DATA") -> None:
         metavar="N",
         help="of the sentencepiece model trained for --backbone none",
     )
+    add("--decoder-layers", type=options.positive)
     add("--seed", type=options.seed, default=1)
     add(
         "--context",
@@ -111,6 +112,7 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
 
     if backbone:
         architecture, subwords = pretrained.describe(backbone, encoder=tags)
+        architecture = replace(architecture, decoder_layers=args.decoder_layers or architecture.decoder_layers)
         backbone = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
     else:
         sentences = (" ".join(record.text[a:b] for a, b in words_of(record)) for record in splits["train"])

@@ -79,6 +79,9 @@ class Architecture:
                 output_scale=config.d_model**-0.5 if config.scale_decoder_outputs else 1.0,
                 epsilon=config.layer_norm_epsilon,
             )
+        if config.model_type in _BERTS:
+            import dataclasses
+            return dataclasses.replace(cls.describe_encoder(config), family="bart", decoder_layers=2)
         raise SetieError(
             f"the backbone must be a BART or a T5, not {config.model_type!r}; an encoder needs --target bio"
         )

@@ -20,6 +20,7 @@ class PointerHead(nn.Module):
         super().__init__()
         self.shape, width = shape, shape.width
         self.symbols = nn.Parameter(torch.empty(symbols, width))
+        self.distances = nn.Parameter(torch.zeros(34, width), requires_grad=False)
         first, second = Linear(width, width), Linear(width, width)
         for layer in first, second:  # no backbone has their weights
             nn.Linear.reset_parameters(layer)
@@ -43,17 +44,21 @@ class PointerHead(nn.Module):
         return F.embedding(self._rows(ids, packing.owners, tables), tables[0])
 
     def logits(
-        self, embedding: Tensor, states: Tensor, packing: Packing, tables: list[Tensor], among: Tensor | None = None
+        self, embedding, states, packing, tables, ids, among=None
     ) -> Tensor:
         """[N, symbols + T], or those that `among` [N, options] names. In fp32, which costs little here."""
         _, keys, bias = tables
         with torch.autocast(states.device.type, enabled=False):
             states = states * (self.shape.width**-0.5 if self.shape.is_t5 else 1.0)
+            n, last = len(self.symbols), ids[:, None]
+            options = torch.arange(n + bias.size(1))[None] if among is None else among
+            offsets = ((options - last).clamp(-16, 16) + 16).masked_fill(last < n, 33)
+            near = F.linear(states, self.distances).gather(1, offsets) * (options >= n)
             if among is not None:
-                return dots(states, keys, self._rows(among, packing.owners[:, None], tables))
+                return near + dots(states, keys, self._rows(among, packing.owners[:, None], tables))
             keys = keys[1 + len(self.symbols) :].unflatten(0, bias.shape)
             positions = packing.pack(torch.baddbmm(bias[:, None], packing.pad(states), keys.mT))
-            return torch.cat([F.linear(states, self.symbols), positions], 1)
+            return near + torch.cat([F.linear(states, self.symbols), positions], 1)
 
     def _rows(self, ids: Tensor, owners: Tensor, tables: list[Tensor]) -> Tensor:
         return ids - START + (ids >= len(self.symbols)) * (owners * tables[2].size(1))
@@ -75,7 +80,7 @@ class VocabularyHead(nn.Module):
         return F.embedding(ids.masked_fill(ids == START, self.shape.start_id), embedding)
 
     def logits(
-        self, embedding: Tensor, states: Tensor, packing: Packing, tables: list[Tensor], among: Tensor | None = None
+        self, embedding, states, packing, tables, ids, among=None
     ) -> Tensor:
         """[N, vocabulary], or those that `among` [N, options] names, without computing the rest."""
         weight, states = embedding if self.weight is None else self.weight, states * self.shape.output_scale

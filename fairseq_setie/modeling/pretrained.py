@@ -25,6 +25,25 @@ def describe(backbone: str, encoder: bool = False) -> tuple[Architecture, Subwor
 
 
 def weights(backbone: str, shape: Architecture) -> dict[str, Tensor]:
+    if _load("AutoConfig", backbone).model_type == "roberta":
+        own = encoder_weights(backbone, shape)
+        own["stack.positions"] = own["stack.positions"] + own.pop("segments")[0]
+        ours = {name.replace("stack.", "encoder."): value for name, value in own.items()}
+        ours |= {name.replace("stack.", "decoder."): value for name, value in own.items() if "layers" not in name}
+        for index in range(shape.decoder_layers):
+            old, new = f"stack.layers.{shape.encoder_layers - shape.decoder_layers + index}.", f"decoder.layers.{index}."
+            for name, value in own.items():
+                if name.startswith(old):
+                    name = name.replace(old, new)
+                    ours[name] = value
+                    if "attention.project" in name:
+                        ours[name.replace("attention", "cross")] = value[: shape.width]
+                        ours[name.replace("attention.project", "cross.project_memory")] = value[shape.width :]
+                    elif "attention_norm" in name:
+                        ours[name.replace("attention", "cross")] = torch.full_like(value, float(name.endswith("weight")))
+                    elif "attention" in name:
+                        ours[name.replace("attention", "cross")] = value
+        return ours
     return renamed(_load("AutoModelForSeq2SeqLM", backbone, dtype=torch.float32).state_dict(), shape)
 
 
@@ -97,7 +116,7 @@ def _bart_names(shape: Architecture) -> Iterator[tuple[str, list[str]]]:
             for name, parts in layer.items():
                 yield (
                     f"{stack}.layers.{index}.{name}",
-                    [f"model.{stack}.layers.{index}.{part}" for part in parts],
+                    [f"model.{stack}.layers.{int(index * 5 / (depth - 1))}.{part}" for part in parts],
                 )
 
 

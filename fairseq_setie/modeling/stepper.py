@@ -54,7 +54,7 @@ class TreeStepper:
         depths = torch.full_like(slots, depth)
         states = model.decoder.run(x * model.shape.embedding_scale, depths, own, sources)
         among = None if among is None else self._moved(among)
-        return model.head.logits(model.embedding, states, packing, self.tables, among)
+        return model.head.logits(model.embedding, states, packing, self.tables, torch.tensor(ids), among)
 
     def _grown(self, parents: Sequence[int]) -> np.ndarray:
         """The paths of the new rows. Each ends in an entry that no row descends from any more."""

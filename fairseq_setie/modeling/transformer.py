@@ -24,6 +24,7 @@ class Transformer(nn.Module):
         self.embedding = nn.Parameter(torch.empty(vocabulary, shape.width))
         self.encoder = Stack(shape, dropout, is_decoder=False)
         self.decoder = Stack(shape, dropout, is_decoder=True)
+        self.tags = nn.Parameter(torch.zeros(9, shape.width))
         self.head = (
             VocabularyHead(shape, vocabulary) if symbols is None else PointerHead(shape, symbols, 0.3 if dropout else 0)
         )
@@ -32,7 +33,8 @@ class Transformer(nn.Module):
         batch = batch.to(self.embedding.device)
         log_probs = self.logits(batch.sources, batch.nodes).log_softmax(-1, dtype=torch.float32)
         cells = batch.paths * log_probs.size(1) + batch.targets
-        return log_probs.flatten().gather(0, cells.flatten()).view_as(cells).masked_fill(~batch.filled, 0)
+        chosen = log_probs.flatten().gather(0, cells.flatten()).view_as(cells).masked_fill(~batch.filled, 0)
+        return (chosen, F.linear(self.last, self.tags).float() - 2.5) if self.training else chosen
 
     def states(self, sources: Sources) -> Tensor:
         """[T, D] The encoder's output."""
@@ -42,12 +44,13 @@ class Transformer(nn.Module):
     def logits(self, sources: Sources, nodes: Nodes) -> Tensor:
         """Those that follow each node."""
         states, bias = self.states(sources), hiding(sources.packing.filled)[:, None, None]
+        self.last = states
         attentions = (cast(Layer, layer).cross for layer in self.decoder.layers)
         views = [View(nodes.packing, bias, each.split(each.memory(states), sources.packing)) for each in attentions]
         tables = self.head.tables(self.embedding, sources, states)
         x = self.head.embed(self.embedding, nodes.ids, nodes.packing, tables) * self.shape.embedding_scale
         decoded = self.decoder(x, nodes.depths, nodes.shelves, nodes.shelves.pad(nodes.sees), views)
-        return self.head.logits(self.embedding, decoded, nodes.packing, tables)
+        return self.head.logits(self.embedding, decoded, nodes.packing, tables, nodes.ids)
 
     def stepper(self, sources: Sequence[Sequence[int]]) -> TreeStepper:
         return TreeStepper(self, sources)

@@ -51,18 +51,28 @@ class SetLossConfig(FairseqDataclass):
     loss: ChoiceEnum(list(LOSSES)) = field(  # type: ignore[valid-type]
         default="set", metadata={"help": "equation 4 (set), 1 (seq2seq), 5 (setrnn) or 6 (uniform) of the paper"}
     )
+    span_loss: float = field(default=0.0, metadata={"help": "weight of tagging the arguments on the encoder"})
+    token_weighted: bool = field(default=False, metadata={"help": "a source weighs as its target's length"})
 
 
 @register_criterion("set_loss", dataclass=SetLossConfig)
 class SetLossCriterion(SourceCriterion):
     def losses(self, model: Any, sample: dict[str, Any]) -> Tensor:
         with self.task.autocast(model):
-            log_probs = model(sample["batch"]).sum(1)
+            output = model(sample["batch"])
+        log_probs = (output[0] if model.training else output).sum(1)
         batch = sample["batch"]
         lengths, sample_ids = (
             each.to(log_probs.device, non_blocking=True) for each in (batch.lengths, batch.sample_ids)
         )
-        return LOSSES[str(self.cfg.loss)](log_probs, lengths, sample_ids, len(batch.sources.packing.filled))
+        losses = LOSSES[str(self.cfg.loss)](log_probs, lengths, sample_ids, len(batch.sources.packing.filled))
+        if self.cfg.token_weighted:
+            losses = losses * torch.zeros_like(losses).index_copy(0, sample_ids, lengths.float()) / 8
+        if self.cfg.span_loss and model.training:
+            tags = sample["tags"].to(losses.device, non_blocking=True)
+            tagging = torch.nn.functional.binary_cross_entropy_with_logits(output[1], tags)
+            losses = losses + self.cfg.span_loss * 9 * tagging
+        return losses
 
 
 @dataclass

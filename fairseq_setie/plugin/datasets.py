@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from random import Random
 from typing import Any, cast
 
@@ -106,6 +107,35 @@ class TrainingDataset(SourceDataset):
         super().__init__(split, seed, typos)
         self.sampling = sampling
 
+    def _arguments(self, units):
+        offset = len(self.blueprint.target.symbols)
+        return {
+            (unit.head[2 * role] - offset, unit.head[2 * role + 1] - offset): role * unit.head[4]
+            for unit in units
+            for role in (0, 1)
+        }
+
+    @cached_property
+    def _pools(self):
+        pools = {}
+        for index in range(len(self)):
+            for (start, end), kind in self._arguments(self.split.units(index)).items():
+                pools.setdefault(kind, []).append(self.split.source(index)[start : end + 1])
+        return pools
+
+    def _augmented(self, index):
+        ids, units, random = self.split.source(index), self.split.units(index), Random(f"{self.seed} {self.epoch} {index}")
+        places, offset = self._arguments(units), len(self.blueprint.target.symbols)
+        for (start, end), kind in sorted(places.items(), reverse=True):
+            if random.random() < self.swaps and sum(a <= end and start <= b for a, b in places) == 1:
+                ids[start : end + 1] = new = random.choice(self._pools[kind])
+                shift = len(new) - (end + 1 - start)
+                moved = lambda slot, id: id + shift * (slot < 4 and id - offset + slot % 2 > end)
+                units = [Unit(tuple(moved(*each) for each in enumerate(unit.head))) for unit in units]
+        mask = self.blueprint.subwords.reserved.get("<mask>", 3)
+        ids[1:-1] = [mask if random.random() < self.masking else id for id in ids[1:-1]]
+        return ids, units
+
     def targets(self, index: int, units: Sequence[Unit] | None = None) -> list[Ids]:
         units = self.split.units(index) if units is None else units
         if self.sampling is None:
@@ -119,9 +149,18 @@ class TrainingDataset(SourceDataset):
             typed = [(index, each) for index in indices for each in self.examples([index])]
             pairs = [(each.source.ids, self.targets(index, each.units)) for index, each in typed]
         else:
-            pairs = [(self.split.source(index), self.targets(index)) for index in indices]
+            changed = [self._augmented(index) for index in indices]
+            pairs = [(ids, self.targets(index, units)) for index, (ids, units) in zip(indices, changed)]
         batch = Batch.of(*zip(*pairs, strict=True))
-        return {"batch": batch, "sources": list(indices), "ntokens": int(batch.lengths.sum())}
+        tags, first = np.zeros((len(batch.sources.ids), 9), np.float32), -len(self.blueprint.target.symbols)
+        for ids, units in changed:
+            for unit in units:
+                for role in 0, 1:
+                    start, end = (first + id for id in unit.head[2 * role : 2 * role + 2])
+                    tags[start, 3 * role] = tags[end, 3 * role + 1] = tags[start : end + 1, 3 * role + 2] = 1
+                    tags[start : end + 1, 5 + unit.head[4]] = 1
+            first += len(ids)
+        return {"batch": batch, "tags": torch.from_numpy(tags), "sources": list(indices), "ntokens": int(batch.lengths.sum())}
 
 
 class TaggedDataset(SourceDataset):

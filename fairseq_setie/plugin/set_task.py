@@ -22,6 +22,8 @@ from .task import ExtractionConfig, ExtractionTask, option
 @dataclass
 class SetExtractionConfig(ExtractionConfig):
     valid_beam: int = option(Decoding.beam, "the beam of validation")
+    masking: float = option(0.0, "the share of subwords that are masked")
+    swaps: float = option(0.0, "the share of arguments that are swapped for another of their role")
     untuned: bool = option(False, "do not tune the temperature and the cutoff on validation")
     best_sequence: bool = option(False, "in generation, keep the objects of the likeliest sequence instead")
     unconstrained: bool = option(False, "decode without the target's grammar")
@@ -35,7 +37,9 @@ class SetExtractionTask(ExtractionTask):
         sampling = self.data.sampling if self.data.sampling.changes_each_epoch or typos else None
         if str(getattr(self.run.criterion, "loss", "")) == "seq2seq":
             sampling = Sampling(count=1)
-        return TrainingDataset(self.data.split(split), self.run.common.seed, typos, sampling)
+        dataset = TrainingDataset(self.data.split(split), self.run.common.seed, typos, sampling)
+        dataset.masking, dataset.swaps = (self.cfg.masking, self.cfg.swaps) if split == "train" else (0, 0)
+        return dataset
 
     def new_model(self, cfg: Any) -> Any:
         if cfg._name in ("setie", "crf_tagger"):

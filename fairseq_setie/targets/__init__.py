@@ -16,3 +16,7 @@ TARGETS: dict[str, type[Target]] = {
     "sel": Sel,
     "bio": Bio,
 }
+
+from .views import Views
+
+TARGETS["views"] = Views
