@@ -30,6 +30,7 @@ def aste(tmp_path):
 def test_pooled_training_data_holds_no_validation_or_test_sentence(script, aste):
     pooled = script("splits").splits("all", aste)
     assert len(pooled["train"]) == 12 and all(" train " in line for line in pooled["train"])
+    assert pooled["test.14lap"] == (aste / "14lap" / "test_triplets.txt").read_text().splitlines()
 
 
 def test_a_run_is_recorded_once_and_a_failed_one_is_not(aste, bart, tmp_path):
@@ -53,6 +54,7 @@ def test_a_run_is_recorded_once_and_a_failed_one_is_not(aste, bart, tmp_path):
 def test_the_recorded_runs_are_in_the_plan_and_on_the_page(script):
     runner, tables = script("run"), script("tables")
     planned = {(each.name, each.data, each.seed) for each in runner.planned(FOLDER / "plan.txt")}
-    assert {(each["name"], each["data"], each["seed"]) for each in runner.recorded(runner.RESULTS)} <= planned
+    recorded = {(each["name"], each["data"], each["seed"]) for each in runner.recorded(runner.RESULTS)}
+    assert all(name.startswith("tried.") for name, *_ in recorded - planned)  # whose flags only their commit has
     page = tables.PAGE.read_text("utf-8")
     assert tables.drawn(page) == page

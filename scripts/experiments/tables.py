@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import mean, stdev
 
 from run import RESULTS, recorded
+from splits import SETS
 
 PAGE = Path(__file__).parents[2] / "docs" / "evidence.md"
 RUNS = recorded(RESULTS)
@@ -84,6 +85,27 @@ def spread() -> str:
     return table(["% of the sets", "Training: one has over 0.7", "each 0.48 to 0.52", "Test: over 0.7", "even"], rows)
 
 
+def recipes() -> str:
+    rows = (
+        [
+            f"{data}, `{name}`",
+            *(cell(f1(runs, "valid", *column)) for column in (("sequence",), ("set",), ("set", 4))),
+            cell([run["seconds"] / 60 for run in runs], 0),
+        ]
+        for (name, data), runs in groups("recipe", "tried").items()
+    )
+    return table(["Validation F1", "Best sequence", "Set decoding", "Of 4 or more triplets", "Minutes on a core"], rows)
+
+
+def pooled() -> str:
+    rows = []
+    for (name, _), runs in groups("pooled").items():
+        scores = [f1(runs, f"test.{each}") for each in SETS]
+        means = [mean(each) for each in zip(*scores, strict=True)]
+        rows.append([f"`{name}`", *map(cell, [*scores, means]), cell([run["seconds"] / 60 for run in runs], 0)])
+    return table(["Test F1", *SETS, "Mean", "Minutes on a core"], rows)
+
+
 def plot() -> None:
     """The paper's figures 3 and 4, with a dot for each run."""
     runs = {name: each for (name, data), each in groups("").items() if data == "15res"}
@@ -104,7 +126,7 @@ def plot() -> None:
     figure.savefig(PAGE.with_suffix(".png"), dpi=90)
 
 
-TABLES = {each.__name__: each for each in (default, matched, sizes, spread)}
+TABLES = {each.__name__: each for each in (default, matched, sizes, spread, recipes, pooled)}
 
 
 def drawn(page: str) -> str:
