@@ -40,7 +40,7 @@ def earlier_checkpoint(cfg: DictConfig, blueprint: Blueprint) -> None:
         if len({(each.target_format, *each.target.symbols, each.architecture) for each in (earlier, blueprint)}) > 1:
             raise SetieError(
                 f"{path} was trained with another schema, target or backbone than this data has; "
-                "choose another --save-dir, with --start-from to begin from its weights"
+                "choose another --save-dir. --arch setie can begin from its weights with --start-from"
             )
 
 

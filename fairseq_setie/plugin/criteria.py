@@ -1,6 +1,6 @@
 """The criteria: `set_loss` and `seq2set` for set extraction, and `crf_focal` for tagging."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -14,6 +14,7 @@ from ..losses import LOSSES, seq2set_loss
 from ..modeling.batches import Batch
 from ..rewards import rollouts
 from ..tagging.focal import WEIGHTINGS, class_weights, focal_loss
+from .options import option
 
 if TYPE_CHECKING:
     from .task import ExtractionTask
@@ -48,8 +49,8 @@ class SourceCriterion(FairseqCriterion):
 
 @dataclass
 class SetLossConfig(FairseqDataclass):
-    loss: ChoiceEnum(list(LOSSES)) = field(  # type: ignore[valid-type]
-        default="set", metadata={"help": "equation 4 (set), 1 (seq2seq), 5 (setrnn) or 6 (uniform) of the paper"}
+    loss: ChoiceEnum(list(LOSSES)) = option(  # type: ignore[valid-type]
+        "set", "equation 4 (set), 1 (seq2seq), 5 (setrnn) or 6 (uniform) of the paper"
     )
 
 
@@ -67,9 +68,7 @@ class SetLossCriterion(SourceCriterion):
 
 @dataclass
 class Seq2SetConfig(FairseqDataclass):
-    reward_shaping: bool = field(
-        default=False, metadata={"help": "reward each gain in F1 where it occurs, instead of F1 at the end"}
-    )
+    reward_shaping: bool = option(False, "reward each gain in F1 where it occurs, instead of F1 at the end")
 
 
 @register_criterion("seq2set", dataclass=Seq2SetConfig)
@@ -89,12 +88,12 @@ class Seq2SetCriterion(SourceCriterion):
 
 @dataclass
 class CrfFocalConfig(FairseqDataclass):
-    focal_weight: float = field(default=0.6, metadata={"help": "the focal loss's share; the CRF's has the rest"})
-    focal_gamma: float = field(default=2.0, metadata={"help": "how much the focal loss discounts easy words"})
-    class_weights: ChoiceEnum(list(WEIGHTINGS)) = field(  # type: ignore[valid-type]
-        default="constant", metadata={"help": "of the focal loss: alike, by inverse frequency, or the softmax of that"}
+    focal_weight: float = option(0.6, "the focal loss's share; the CRF's has the rest")
+    focal_gamma: float = option(2.0, "how much the focal loss discounts easy words")
+    class_weights: ChoiceEnum(list(WEIGHTINGS)) = option(  # type: ignore[valid-type]
+        "constant", "of the focal loss: alike, by inverse frequency, or the softmax of that"
     )
-    focal_on_context: bool = field(default=False, metadata={"help": "the focal loss also takes the context, as O"})
+    focal_on_context: bool = option(False, "the focal loss also takes the context, as O")
 
 
 @register_criterion("crf_focal", dataclass=CrfFocalConfig)

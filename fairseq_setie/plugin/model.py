@@ -1,7 +1,7 @@
 """`--arch setie`: a pretrained backbone on the tree path."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Optional
 
@@ -17,6 +17,7 @@ from ..modeling.initialise import initialise
 from ..modeling.interface import Stepper
 from ..modeling.transformer import Transformer
 from .optimizer import set_rate
+from .options import option
 
 if TYPE_CHECKING:
     from .task import ExtractionTask
@@ -27,10 +28,9 @@ _LAYER_DECAY, _HEAD_RATE = 0.9, 5.0
 
 @dataclass
 class SetieConfig(FairseqDataclass):
-    dropout: float = field(default=0.1, metadata={"help": "dropout probability"})
-    start_from: Optional[str] = field(
-        default=None,
-        metadata={"help": "a checkpoint or exported model to start from; its schema and target may differ"},
+    dropout: float = option(0.1, "dropout probability")
+    start_from: Optional[str] = option(
+        None, "a checkpoint or exported model to start from; its schema and target may differ"
     )
 
 

@@ -10,12 +10,14 @@ from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
 from torch import Tensor
 
+from .options import option
+
 
 @dataclass
 class FusedAdamWConfig(FairseqDataclass):
     adam_betas: List[float] = field(default_factory=lambda: [0.9, 0.999], metadata={"help": "betas for AdamW"})
-    adam_eps: float = field(default=1e-8, metadata={"help": "epsilon for AdamW"})
-    weight_decay: float = field(default=0.01, metadata={"help": "weight decay"})
+    adam_eps: float = option(1e-8, "epsilon for AdamW")
+    weight_decay: float = option(0.01, "weight decay")
     lr: List[float] = II("optimization.lr")
 
 

@@ -15,8 +15,9 @@ from ..sampling import Sampling
 from ..scoring import Counts
 from .datasets import EvaluationDataset, TrainingDataset
 from .defaults import Recipe
+from .options import option
 from .stock import StockModel, options_of
-from .task import ExtractionConfig, ExtractionTask, option
+from .task import ExtractionConfig, ExtractionTask
 
 
 @dataclass

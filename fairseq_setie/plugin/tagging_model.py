@@ -12,7 +12,8 @@ from ..errors import SetieError
 from ..modeling import pretrained
 from ..tagging.tagger import Sentences, Tagger
 from .optimizer import set_rate
-from .task import ExtractionTask, option
+from .options import option
+from .task import ExtractionTask
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Optional
@@ -26,11 +26,8 @@ from .criteria import Output, SourceCriterion
 from .datasets import EvaluationDataset, SourceDataset, TypedDataset
 from .dictionary import Vocabulary
 from .generator import SetGenerator
+from .options import option
 from .saving import finish_saving
-
-
-def option(default: Any, help: str) -> Any:
-    return field(default=default, metadata={"help": help})
 
 
 @dataclass
