@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: run.sh [DATA_ROOT [WORK]]
 #
-# Prints the tables of docs/performance.md, for this project and its peers: pip install '.[bench]' first.
+# Prints the tables of docs/performance.md, for this project and its peers: run `scripts/setup.sh bench` first.
 # DATA_ROOT (default: data) needs aste-v2, multiconer2, phee and redocred from get_data.sh. The models that are timed
 # are trained once, into WORK (default: runs/benchmarks). Nothing else should run meanwhile.
 set -euo pipefail

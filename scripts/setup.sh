@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Builds .venv with the tested versions. Needs Python 3.10 to 3.12 (set PYTHON to choose one) and a C++ compiler.
+# `setup.sh bench` adds the peers that the benchmarks time.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-stamp=$({ pwd; cat setup.py constraints.txt scripts/setup.sh; } | cksum)
+stamp=$({ pwd; echo "$*"; cat setup.py constraints.txt scripts/setup.sh; } | cksum)
 [[ -f .venv/stamp && $(<.venv/stamp) == "$stamp" ]] && exit 0
 
 if [[ ! -x .venv/bin/python ]]; then
@@ -23,7 +24,7 @@ if .venv/bin/python -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
   # The makers' release must be built in isolation: if it finds torch, it adds extensions that do not compile.
   install --no-deps fairseq
 fi
-install --no-build-isolation --editable '.[retrieval,dev]'
+install --no-build-isolation --editable ".[retrieval,dev${1:+,$1}]"
 # fairseq looks for a --user-dir beside itself, where an editable install puts nothing.
 ln -sfn "$PWD/fairseq_setie" "$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/fairseq_setie"
 echo "$stamp" >.venv/stamp

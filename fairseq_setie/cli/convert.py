@@ -11,8 +11,6 @@ from ..records import Record
 from ..typos import with_typos
 from . import options
 
-_BY_SUFFIX = {".jsonl": "jsonl", ".conll": "conll", ".csv": "csv", ".tsv": "tsv"}
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", type=Path, metavar="FILE_OR_DIR", help="the input, or - for stdin")
@@ -32,10 +30,12 @@ def _rate(value: str) -> float:
 def add_formats(parser: argparse.ArgumentParser, default: str, writers: Collection[str]) -> None:
     """The options of a command that reads records and writes records."""
     add = parser.add_argument
-    help = f"one of {', '.join(formats.READERS)} (default: {default}, unless the name ends in {', '.join(_BY_SUFFIX)})"
+    suffixes = ", ".join(options.BY_SUFFIX)
+    help = f"one of {', '.join(formats.READERS)} (default: {default}, unless the name ends in {suffixes})"
     add("--format", choices=formats.READERS, metavar="FORMAT", help=help)
     add("--column", metavar="NAME", help="the column of a csv or tsv file that holds the text")
-    add("--to", choices=writers, help="the output's format (default: jsonl, unless --out ends in .csv)")
+    unless = ", unless --out ends in .csv or .conll" if "csv" in writers else ""
+    add("--to", choices=writers, help=f"the output's format (default: jsonl{unless})")
     folder = "; for brat, a new or empty folder" if "brat" in writers else ""
     add("--out", type=_destination, metavar="PATH", help=f"a file, gzipped if it ends in .gz{folder} (default: stdout)")
     parser.set_defaults(usual_format=default)
@@ -45,17 +45,14 @@ def _destination(value: str) -> Path | None:
     return None if value == "-" else Path(value)
 
 
-def _named_format(path: Path | None) -> str | None:
-    return _BY_SUFFIX.get(Path(path.name.removesuffix(".gz")).suffix.lower()) if path else None
-
-
 def read_source(args: argparse.Namespace) -> Iterator[Record]:
     options.check_not_input(args.out, args.source)
-    return formats.read(args.source, args.format or _named_format(args.source) or args.usual_format, args.column)
+    return formats.read(args.source, args.format or options.named_format(args.source) or args.usual_format, args.column)
 
 
 def output_format(args: argparse.Namespace) -> str:
-    return args.to or ("csv" if _named_format(args.out) == "csv" else "jsonl")
+    named = options.named_format(args.out)
+    return args.to or (named if named in formats.WRITERS else "jsonl")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -7,10 +7,21 @@ from ..errors import SetieError
 from ..formats import READERS
 from ..records import KINDS
 
+BY_SUFFIX = {".jsonl": "jsonl", ".conll": "conll", ".csv": "csv", ".tsv": "tsv"}
 
-def add_format(parser: argparse.ArgumentParser, flag: str = "--format", default: str = "jsonl") -> None:
-    help = f"one of {', '.join(READERS)} (default: {default})"
-    parser.add_argument(flag, choices=READERS, default=default, metavar="FORMAT", help=help)
+
+def add_format(parser: argparse.ArgumentParser) -> None:
+    help = f"one of {', '.join(READERS)} (default: jsonl, unless the name ends in .conll)"
+    parser.add_argument("--format", choices=READERS, metavar="FORMAT", help=help)
+
+
+def named_format(path: Path | None) -> str | None:
+    return BY_SUFFIX.get(Path(path.name.removesuffix(".gz")).suffix.lower()) if path else None
+
+
+def annotated_format(given: str | None, path: Path) -> str:
+    """Of a file that should hold objects, which a table does not."""
+    return given or ("conll" if named_format(path) == "conll" else "jsonl")
 
 
 def kinds(value: str) -> list[str]:

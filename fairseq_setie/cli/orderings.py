@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    records = Spool(formats.read(args.gold, args.format))
+    records = Spool(formats.read(args.gold, options.annotated_format(args.format, args.gold)))
 
     from ..extractor import Extractor
     from ..spread import spreads, summarised

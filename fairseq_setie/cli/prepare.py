@@ -83,7 +83,8 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
     _check(args, backbone)
     paths = {split: path for split in ("train", "valid", "test") if (path := getattr(args, split))}
     given = Schema.read(args.schema) if args.schema else Schema()
-    splits, schema = read_splits(paths, args.format, given, args.kinds or target.kinds, args.seed)
+    format = options.annotated_format(args.format, args.train)
+    splits, schema = read_splits(paths, format, given, args.kinds or target.kinds, args.seed)
     if missing := [kind for kind in args.kinds or () if kind not in schema.kinds]:
         raise SetieError(f"{args.train}: there is no {missing[0]} to learn from")
 

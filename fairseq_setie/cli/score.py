@@ -43,8 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def add_scoring(parser: argparse.ArgumentParser) -> None:
     """The options that decide what is a hit, which `setie report` shares."""
     options.add_format(parser)
-    choices, help = [*formats.READERS, TAGS], f"one of those, or {TAGS}: a tag for each word of gold (default: jsonl)"
-    parser.add_argument("--pred-format", choices=choices, default="jsonl", metavar="FORMAT", help=help)
+    choices, help = [*formats.READERS, TAGS], f"one of those, or {TAGS}: a tag for each word of gold (the same default)"
+    parser.add_argument("--pred-format", choices=choices, metavar="FORMAT", help=help)
     parser.add_argument("--kinds", type=options.kinds, help="only these, such as relation,entity")
 
     add = parser.add_argument_group("the rule").add_argument
@@ -108,12 +108,13 @@ def _rule(args: argparse.Namespace, gold: Sequence[Record]) -> Rule:
     if unknown := set(args.symmetric) - {item.label for item in objects_of(gold)}:
         logger.warning(f"--symmetric names labels that gold lacks: {', '.join(sorted(unknown))}")
     symmetric = args.symmetric + (Schema.read(args.schema).symmetric if args.schema else [])
+    read_as = {options.annotated_format(args.format, args.gold), options.annotated_format(args.pred_format, args.pred)}
     return Rule.for_gold(
         gold,
         types=args.types,
         multiset=args.multiset,
         symmetric=frozenset(symmetric),
-        bio=args.bio if {"conll", TAGS} & {args.format, args.pred_format} else None,
+        bio=args.bio if {"conll", TAGS} & read_as else None,
         **({"match": args.match} if args.match else {}),
     )
 
@@ -134,7 +135,8 @@ def _has_scores(records: Sequence[Record]) -> bool:
     return any(item.score is not None for item in objects_of(records))
 
 
-def read(path: Path, format: str, bio: str, gold: Sequence[Record] | None = None) -> list[Record]:
+def read(path: Path, format: str | None, bio: str, gold: Sequence[Record] | None = None) -> list[Record]:
+    format = options.annotated_format(format, path)
     if format == TAGS:
         if gold is None:
             raise SetieError(f"{path}: tags hold no text; give the file that they belong to as --gold")

@@ -1,4 +1,4 @@
-"""From records to predictions. Validation, `fairseq-generate` and `Extractor` all call `predict`."""
+"""From records to predictions, for validation, `fairseq-generate` and `Extractor` alike."""
 
 from .predict import Decoding, predict
 

@@ -91,4 +91,4 @@ def needing_extra() -> Iterator[None]:
     except ModuleNotFoundError as error:
         if error.name not in _EXTRA:
             raise
-        raise SetieError(f"retrieval needs {error.name}; run pip install 'fairseq-setie[retrieval]'") from None
+        raise SetieError(f"retrieval needs {error.name}; in a clone, run pip install '.[retrieval]'") from None

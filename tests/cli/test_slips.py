@@ -3,6 +3,9 @@
 import json
 
 import pytest
+from tiny import annotated
+
+from fairseq_setie import formats
 
 ARGUMENTS = [{"role": "aspect", "text": "soup"}, {"role": "opinion", "text": "cold"}]
 
@@ -49,3 +52,15 @@ def test_named_roles_may_be_listed_in_either_order(setie, gold, tmp_path):
     _, out, error = setie("score", gold, tmp_path / "pred.jsonl")
     assert ("F1=100.00" in out, error) == (True, "")
     assert "swapped" in setie("score", tmp_path / "pred.jsonl", gold)[2]
+
+
+def test_every_command_takes_a_conll_name_at_its_word(setie, bert, tmp_path):
+    records, named = tmp_path / "gold.jsonl", tmp_path / "gold.conll"
+    formats.write([annotated("Ana left Oslo", ("entity", "PER", ("mention", "Ana")))] * 2, records)
+    assert setie("convert", records, "--out", named)[0] == 0
+    assert "B-PER" in named.read_text()
+    explicit = setie("score", named, named, "--format", "conll", "--pred-format", "conll", "--json")
+    assert setie("score", named, named, "--json") == explicit and json.loads(explicit[1])["f1"] == 100
+    assert setie("report", named, "--out", tmp_path / "report.html")[0] == 0
+    flags = "--train", named, "--valid", named, "--target", "bio", "--backbone", bert, "--out", tmp_path / "data"
+    assert "PER 2" in setie("prepare", *flags)[2]

@@ -153,7 +153,7 @@ def test_missing_packages(index, missing):
     if missing == "torch":
         assert json.loads(result.stdout)["context"][0]["doc_id"] == "metal"
     else:
-        assert result.stderr == f"retrieval needs {missing}; run pip install 'fairseq-setie[retrieval]'\n"
+        assert result.stderr == f"retrieval needs {missing}; in a clone, run pip install '.[retrieval]'\n"
 
 
 def test_an_interrupted_run_resumes_only_as_the_same_run(index, tmp_path, setie, monkeypatch):
