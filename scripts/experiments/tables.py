@@ -39,6 +39,12 @@ def f1(runs: list[dict], split: str, decoder: str = "set", size: int = 0) -> lis
     return [run[split][decoder][size] for run in runs]
 
 
+def minutes(runs: list[dict]) -> str:
+    """A run that was resumed has no time."""
+    timed = [run["seconds"] / 60 for run in runs if run["seconds"]]
+    return cell(timed, 0) if timed else ""
+
+
 def table(header: list[str], rows: Iterable[list[str]]) -> str:
     lines = ["| " + " | ".join(row) + " |" for row in (header, *rows)]
     return "\n".join([lines[0], "|---" + "|--:" * (len(header) - 1) + "|", *lines[1:]])
@@ -90,7 +96,7 @@ def recipes() -> str:
         [
             f"{data}, `{name}`",
             *(cell(f1(runs, "valid", *column)) for column in (("sequence",), ("set",), ("set", 4))),
-            cell([run["seconds"] / 60 for run in runs], 0),
+            minutes(runs),
         ]
         for (name, data), runs in groups("recipe", "tried").items()
     )
@@ -102,7 +108,7 @@ def pooled() -> str:
     for (name, _), runs in groups("pooled").items():
         scores = [f1(runs, f"test.{each}") for each in SETS]
         means = [mean(each) for each in zip(*scores, strict=True)]
-        rows.append([f"`{name}`", *map(cell, [*scores, means]), cell([run["seconds"] / 60 for run in runs], 0)])
+        rows.append([f"`{name}`", *map(cell, [*scores, means]), minutes(runs)])
     return table(["Test F1", *SETS, "Mean", "Minutes on a core"], rows)
 
 
