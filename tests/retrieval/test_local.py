@@ -82,7 +82,9 @@ def test_what_is_no_sound_index_is_refused(tmp_path):
     with pytest.raises(SetieError, match="is no index; build one"):
         open_index(tmp_path)
     index_of(tmp_path, "soup")
-    next(tmp_path.glob("*.idx")).write_bytes(b"")
+    postings = next(tmp_path.glob("*.idx"))
+    postings.unlink()  # a thread of tantivy's may still have it mapped, and would crash if it shrank
+    postings.touch()
     with pytest.raises(SetieError, match="damaged"):
         open_index(tmp_path)
     (tmp_path / local.MANIFEST).write_text('{"version": 99}')
