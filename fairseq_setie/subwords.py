@@ -41,6 +41,10 @@ class Subwords:
         self._markup = set(self.reserved.values())
         self.word = lru_cache(maxsize=2**16)(self._word)
 
+    def __reduce__(self) -> tuple[type["Subwords"], tuple[str, Specials]]:
+        """A spawned loader process gets its dataset by pickle, which cannot hold the cache or the splitter."""
+        return Subwords, (self.definition, self.specials)
+
     def _word(self, word: str) -> Word:
         """Never empty, and never markup: where the text itself says `</s>`, that is an unknown token."""
         ids, offsets = self._split(word.translate(_STRAIGHT))

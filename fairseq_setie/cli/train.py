@@ -5,13 +5,13 @@ import hashlib
 import logging
 import os
 import shlex
-import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import SetieError
 from ..files import MODEL_CONFIG, remove, replacing, tidy, write_stdout
 from . import options, prepare
+from .launch import fairseq_train
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     if not trained.exists():  # fairseq would go on after an early stop, or after --max-update
         task = _TAGGING if args.target == "bio" else _SET_EXTRACTION
         try:
-            _fairseq_train(data, [*task, "--save-dir", str(checkpoints), *flags])
+            fairseq_train(data, [*task, "--save-dir", str(checkpoints), *flags])
         except KeyboardInterrupt:
             logger.info("stopped; the same command resumes from %s", work)
             raise
@@ -93,19 +93,6 @@ def _stamp(model: Path) -> str | None:
     """Tells one export from another, and survives a rename."""
     config = model / MODEL_CONFIG
     return str(config.stat().st_mtime_ns) if config.is_file() else None
-
-
-def _fairseq_train(data: Path, flags: list[str]) -> None:
-    from fairseq_cli.train import cli_main
-
-    from . import progress
-
-    package = Path(__file__).parents[1]
-    logger.info("%s", shlex.join(["fairseq-train", str(data), "--user-dir", package.name, *flags]))
-    # fairseq takes a package that is imported already only by its full path.
-    sys.argv = ["fairseq-train", str(data), "--user-dir", str(package), *progress.FLAGS, *flags]
-    with progress.shown(), redirect_stdout(sys.stderr):
-        cli_main()
 
 
 def _print_scores(model: Path, data: Path) -> None:
