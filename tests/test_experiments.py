@@ -47,7 +47,8 @@ def test_a_run_is_recorded_once_and_a_failed_one_is_not(aste, bart, tmp_path):
         assert "bad.15res.4:" in failed and "next.15res.4:" in failed
     (result,) = map(json.loads, results.read_text().splitlines())
     assert (result["name"], result["data"], result["seed"], result["commit"]) == ("good", "15res", 4, "abc")
-    assert "--seed 4" in result["command"] and result["command"].endswith("--validate-interval 20")
+    assert "--seed 4" in result["command"]
+    assert result["command"].endswith(f"--validate-interval 20 --precision {result['precision']}")
     assert result["test"]["set"][0] == result["test"]["set"][1] > 0 == result["test"]["set"][2]
 
 

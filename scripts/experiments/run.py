@@ -16,9 +16,11 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
+import torch
 from splits import splits
 
 from fairseq_setie.cli.options import positive
+from fairseq_setie.modeling.kernels import chosen_device, gains_from_bf16
 
 HERE = Path(__file__).parent
 RESULTS = HERE / "results.jsonl"
@@ -68,7 +70,7 @@ def perform(run: Run, args: argparse.Namespace) -> dict:
         (folder / split).write_text("".join(f"{line}\n" for line in lines), "utf-8")
     options = [f"../{word[1:]}/model" if word.startswith("@") else word for word in run.options]
     command = shlex.split(f"train --train train --valid valid --format aste --out model --seed {run.seed}")
-    command += [*options, *["--"] * (bool(args.flags) and "--" not in options), *args.flags]
+    command += [*options, *["--"] * ("--" not in options), "--precision", args.precision, *args.flags]
 
     def python(*words: str | Path) -> str:
         environment = os.environ | {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // args.jobs))}
@@ -80,7 +82,8 @@ def perform(run: Run, args: argparse.Namespace) -> dict:
     python("-m", "fairseq_setie", command[0], "--overwrite", *command[1:])
     seconds = None if resumed else round(time.monotonic() - start)
     scores = json.loads(python(HERE.resolve() / "measure.py", "model", *data))
-    facts = {"command": shlex.join(["setie", *command]), "commit": args.commit, "seconds": seconds, "jobs": args.jobs}
+    facts = {"command": shlex.join(["setie", *command]), "commit": args.commit, "precision": args.precision}
+    facts |= {"seconds": seconds, "jobs": args.jobs}
     return {"name": run.name, "data": run.data, "seed": run.seed} | facts | scores
 
 
@@ -93,6 +96,8 @@ def main() -> None:
     add("--runs", type=Path, default=Path("runs/experiments"), help="for models and logs")
     add("--plan", type=Path, default=HERE / "plan.txt", help="default: plan.txt beside this script")
     add("--results", type=Path, default=RESULTS, help="name a new file to repeat the recorded runs")
+    usual = "bf16" if gains_from_bf16(torch.device(chosen_device(None))) else "fp32"
+    add("--precision", choices=("bf16", "fp32"), default=usual, help=f"of training (default on this machine: {usual})")
     add("--commit", help="default: git's")
     add("--keep-models", action="store_true", help="default: only those that another run starts from")
     own = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
