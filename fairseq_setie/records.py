@@ -46,7 +46,7 @@ class Argument:
         for start, end in spans + mentions:
             if not 0 <= start < end <= len(text):
                 raise ValueError(f"the span [{start}, {end}] is empty or outside the {len(text)} characters")
-        return cls(role, spans, " ".join(text[start:end] for start, end in spans) or None, type, mentions)
+        return cls(role, spans, " ".join([text[start:end] for start, end in spans]) or None, type, mentions)
 
     @property
     def implicit(self) -> bool:

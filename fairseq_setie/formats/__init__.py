@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ..errors import SetieError
+from ..files import name_of
 from ..records import Record
 from ..spool import Spool
 from . import (
@@ -26,6 +27,7 @@ from . import (
     text,
     uie,
 )
+from .trimming import trimmed
 
 TABLES: dict[str, Callable[..., Iterator[Record]]] = {"csv": table.read_csv, "tsv": table.read_tsv}
 """The readers that also take the name of a column."""
@@ -39,6 +41,8 @@ READERS: dict[str, Callable[[Path], Iterator[Record]]] = {
     "bartabsa": bartabsa.read,
     "spert": spert.read,
     "dygie": dygie.read,
+    "dygie-gold": dygie.read_gold,
+    "dygie-predicted": dygie.read_predicted,
     "casrel": casrel.read,
     "docred": docred.read,
     "rebel": rebel.read,
@@ -50,17 +54,23 @@ READERS: dict[str, Callable[[Path], Iterator[Record]]] = {
 
 WRITERS: dict[str, Callable[[Iterable[Record], Path | None], None]] = {
     "jsonl": jsonl.write,
-    "csv": table_writer.write,
+    "csv": table_writer.write_csv,
+    "tsv": table_writer.write_tsv,
     "conll": conll.write,
     "tags": tags.write,
     "brat": brat_writer.write,
 }
 
 
-def read(path: Path, format: str = "jsonl", column: str | None = None) -> Iterator[Record]:
-    """The records of a file, in order. A malformed one raises `SetieError("file:line: cause")`."""
+def read(path: Path, format: str = "jsonl", column: str | None = None, *, assumed: bool = False) -> Iterator[Record]:
+    """The records of a file, in order, with the outer white space of spans, labels, roles and types trimmed.
+
+    `column` names the text of a table. `assumed` says that `format` is only a default, and then JSON is not taken
+    for text. A malformed record raises `SetieError("file:line: cause")`.
+    """
     if column is None:
-        return READERS[format](path)
+        reader = text.read_unless_json if assumed and format == "text" else READERS[format]
+        return trimmed(reader(path), name_of(path))
     if format not in TABLES:
         raise SetieError(f"--column needs --format {' or '.join(TABLES)}, not {format}")
     return TABLES[format](path, column)

@@ -6,10 +6,13 @@ from pathlib import Path
 from ..records import RELATION, Argument, Object, Record, Tokenised
 from .building import ASPECT, OPINION, confirmed, sliced
 from .reading import Fields, field, parse_json
+from .unread import Known
+
+_KNOWN = Known("id words raw_words", aspects=Known("index from to term polarity"), opinions=Known("index from to term"))
 
 
 def read(path: Path) -> Iterator[Record]:
-    return parse_json(path, _parse)
+    return parse_json(path, _parse, _KNOWN)
 
 
 def _parse(fields: Fields, id: str) -> Record:

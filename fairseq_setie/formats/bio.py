@@ -12,11 +12,16 @@ Chunk = tuple[int, int, str]
 """An entity's first word, its last word and its label."""
 
 
-def decode(tags: Iterable[str], strict: bool = False) -> list[Chunk]:
+def marks_ends(tags: Iterable[str]) -> bool:
+    """Whether `tags`, all those of a file, are of a scheme that marks where entities end, as BIOES does."""
+    return any(tag[0] in "ESLUM" for tag in tags)
+
+
+def decode(tags: Sequence[str], strict: bool = False, needs_end: bool = False) -> list[Chunk]:
     """The entities that `tags` mark. A bare B or I has the label "entity".
 
     A tag that continues nothing, as in `O I-X` or `B-X I-Y`, starts an entity as it does for conlleval,
-    unless `strict` (IOB2).
+    unless `strict` (IOB2). With `needs_end`, an entity counts only if its last tag ends it (strict BIOES).
     """
     chunks: list[Chunk] = []
     unfinished = None
@@ -31,7 +36,7 @@ def decode(tags: Iterable[str], strict: bool = False) -> list[Chunk]:
         else:
             chunks.append((index, index, label))
         unfinished = label if prefix in "BIM" else None
-    return chunks
+    return [chunk for chunk in chunks if tags[chunk[1]][0] in "ESLU"] if needs_end else chunks
 
 
 def encode(chunks: Sequence[Chunk], length: int) -> list[str]:

@@ -1,37 +1,44 @@
-"""`brat`: standoff annotations: each X.txt with its X.ann. Offsets count every character, CR included."""
+"""`brat`: standoff annotations: each X.txt with its X.ann."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 from ..errors import SetieError, located
 from ..files import read_lines
 from ..records import EVENT, MAX_CHARACTERS, MENTION, TRIGGER, Argument, Object, Record, check_counts
-from .building import entity, relation
+from .brat_offsets import Marked, in_characters
+from .building import agrees, entity, relation
 from .reading import of_one_record
 from .tally import Tally
 
-_FILE = re.compile(r"(?P<id>[^.].*)\.(txt|ann)(\.gz)?")
+LINE_END = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+"""Whatever ends a line for Python, and so for brat."""
+
+_FILE = re.compile(r"(?P<id>[^.].*)\.(txt|ann|a1|a2)(\.gz)?")
 _CADEC = {".txt": "text", ".ann": "original"}
 _SPAN = re.compile(r"(?P<type>\S+)\s+(?P<spans>\d+\s+\d+(?: *; *\d+\s+\d+)*)(?: *\t| |$)(?P<text>.*)")
-_IGNORED = re.compile(r"[AMN]\d+|#.*")  # attributes, normalisations and notes
+_DROPPED = re.compile(r"[AMN]\d+|#.*")
 
 
 def read(path: Path) -> Iterator[Record]:
     differing = Tally("recorded texts that differ from the text at their offsets, which was used")
     bare = Tally("texts without an .ann file, which have no objects")
+    attributes = Tally("attributes such as Negation left out, since objects have none")
+    remarks = Tally("normalisations and notes left out")
+    dropped = {"A": attributes, "M": attributes, "N": remarks, "#": remarks}
     for folder, id in _documents(path):
-        txt, ann = _find(folder, id, ".txt"), _find(folder, id, ".ann")
+        txt, anns = _find(folder, id, ".txt"), _annotation_files(folder, id)
         if txt is None:
-            raise SetieError(f"{ann}: there is no {id}.txt beside it")
+            raise SetieError(f"{anns[0] if anns else folder / id}: there is no {id}.txt beside it")
         text = "".join(line for _, line in of_one_record(read_lines(txt, newline=""), MAX_CHARACTERS))
-        if ann is None:
+        if not anns:
             bare.add(str(txt))
-        yield Record(id, text, _Annotations(ann, text, differing).objects() if ann else ())
-    differing.warn()
-    bare.warn()
+        yield Record(id, text, _Annotations(anns, text, differing, dropped).objects())
+    for tally in differing, bare, attributes, remarks:
+        tally.warn()
 
 
 def _documents(path: Path) -> list[tuple[Path, str]]:
@@ -48,37 +55,43 @@ def _documents(path: Path) -> list[tuple[Path, str]]:
 
 
 def _find(folder: Path, id: str, suffix: str) -> Path | None:
-    folders = folder, folder.resolve().parent / _CADEC[suffix]
+    folders = folder, folder.resolve().parent / _CADEC.get(suffix, _CADEC[".ann"])
     candidates = (place / f"{id}{suffix}{packed}" for place in folders for packed in ("", ".gz"))
     return next(filter(Path.is_file, candidates), None)
 
 
-def on_one_line(text: str) -> str:
-    return re.sub(r"[\r\n]", " ", text)
+def _annotation_files(folder: Path, id: str) -> list[Path]:
+    """The .ann file, or else the .a1 and the .a2 into which the BioNLP shared tasks divide it."""
+    if ann := _find(folder, id, ".ann"):
+        return [ann]
+    return [path for suffix in (".a1", ".a2") if (path := _find(folder, id, suffix))]
 
 
 class _Annotations:
-    """The lines of an .ann file, which may name each other in any order."""
+    """The lines of a document's annotations, which may name each other in any order."""
 
-    def __init__(self, path: Path, text: str, differing: Tally) -> None:
+    def __init__(self, paths: list[Path], text: str, differing: Tally, dropped: dict[str, Tally]) -> None:
         self.lines: list[tuple[str, str, str]] = []
-        self.spans: dict[str, Argument] = {}
         self.triggers: dict[str, str] = {}
-        for place, line in read_lines(path):
-            id, *rest = line.removesuffix("\n").split(maxsplit=1) or ["#"]
-            if _IGNORED.fullmatch(id):
+        marks: dict[str, tuple[str, str, Marked]] = {}
+        for place, line in chain.from_iterable(map(read_lines, paths)):
+            if not line.strip():
+                continue
+            id, *rest = line.removesuffix("\n").split(maxsplit=1)
+            if _DROPPED.fullmatch(id):
+                dropped[id[0]].add(place)
                 continue
             body = "".join(rest)
             self.lines.append((place, id, body))
             with located(place):
                 check_counts(objects=len(self.lines) // 2)  # an event takes two lines, with its trigger's
-                if id in self.spans or id in self.triggers:
+                if id in marks or id in self.triggers:
                     raise ValueError(f"{id} is defined twice")
                 if id[0] == "T":
-                    self.spans[id], as_recorded = _span(text, body)
-                    differing.add(place, not as_recorded)
+                    marks[id] = place, *_span(body)
                 elif id[0] == "E":
                     self.triggers[id] = _links(body)[0][1]
+        self.spans = _placed(marks, text, differing)
 
     def objects(self) -> tuple[Object, ...]:
         objects, triggers = [], set(self.triggers.values())
@@ -127,14 +140,40 @@ class _Annotations:
         return [relation(parts[0], *pair) for pair in pairwise(members)]
 
 
-def _span(text: str, body: str) -> tuple[Argument, bool]:
-    """The argument of a T line, and whether the line records its text as it is."""
+def _span(body: str) -> tuple[str, Marked]:
+    """The type of a T line, and what it marks."""
     if not (parts := _SPAN.fullmatch(body)):
         raise ValueError("expected a span such as `T1<TAB>Type 0 4;9 12<TAB>text`")
     spans = [(int(start), int(end)) for start, end in map(str.split, parts["spans"].split(";"))]
-    argument = Argument.at(text, MENTION, spans, parts["type"])
-    readings = (" ".join(text[start:end] for start, end in order) for order in (spans, argument.spans))
-    return argument, not parts["text"] or parts["text"] in map(on_one_line, readings)
+    return parts["type"], Marked(spans, parts["text"])
+
+
+def _placed(marks: dict[str, tuple[str, str, Marked]], text: str, differing: Tally) -> dict[str, Argument]:
+    """The argument of each T line, given its place, its type and what it marks."""
+    arguments, wrong = {}, []
+    counted = in_characters(text, [mark for _, _, mark in marks.values()])
+    for (id, (place, type, _)), mark in zip(marks.items(), counted, strict=True):
+        with located(place):
+            argument = Argument.at(text, MENTION, mark.spans, type)
+        if not mark.fits(text):
+            differing.add(place)
+            if not agrees(argument, mark.recorded):
+                wrong.append(f"{place}: the offsets of {mark.recorded!r:.60} cover {argument.text!r:.60}")
+        arguments[id] = _joined(argument, text) if len(argument.spans) > 1 else argument
+    if 2 * len(wrong) > len(marks):
+        raise SetieError(f"{wrong[0]}, and most of this file's are off; restore the text as it was when annotated")
+    return arguments
+
+
+def _joined(argument: Argument, text: str) -> Argument:
+    """brat cuts a span into fragments at each line end. This makes them one again."""
+    spans = list(argument.spans[:1])
+    for start, end in argument.spans[1:]:
+        gap = text[spans[-1][1] : start]
+        if gap.isspace() and LINE_END.search(gap):
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return Argument.at(text, argument.role, spans, argument.type)
 
 
 def _links(body: str) -> list[tuple[str, str]]:

@@ -8,8 +8,9 @@ from pathlib import Path
 from ..errors import SetieError
 from ..files import replacing
 from ..records import ENTITY, RELATION, Argument, Object, Record, Span
-from .brat import on_one_line
+from .brat import LINE_END
 from .tally import Tally
+from .trimming import without_padding
 
 _UNSAFE = re.compile(r'^\.|[\x00-\x1f/\\:*?"<>|]')
 _LONGEST_NAME = 60  # characters of up to four bytes, where file names hold 255
@@ -21,16 +22,23 @@ def write(records: Iterable[Record], path: Path | None) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise SetieError(f"{path}: exists already; brat is written to a new or empty folder")
     lost = Tally("objects left out, since brat needs offsets for every argument")
+    renamed = Tally("labels, roles and types in which spaces or colons became _, since brat allows neither")
     taken: Counter[str] = Counter()
     with replacing(path) as folder:
         folder.mkdir()
         for record in records:
-            placed = [item for item in record.objects if all(argument.spans for argument in item.arguments)]
+            placed = [item for item in record.objects if all(map(_is_placed, item.arguments))]
             lost.add(f"record {record.id}", len(record.objects) - len(placed))
-            name = _file_name(record.id, taken)
+            name, annotations = _file_name(record.id, taken), _Annotations(placed, record.text)
+            renamed.add(f"record {record.id}", annotations.renamed)
             (folder / f"{name}.txt").write_bytes(record.text.encode())
-            (folder / f"{name}.ann").write_bytes("".join(_Annotations(placed).lines).encode())
+            (folder / f"{name}.ann").write_bytes("".join(annotations.lines).encode())
     lost.warn()
+    renamed.warn()
+
+
+def _is_placed(argument: Argument) -> bool:
+    return bool(argument.spans) and not (argument.text or "").isspace()
 
 
 def _file_name(id: str, taken: Counter[str]) -> str:
@@ -46,7 +54,8 @@ def _file_name(id: str, taken: Counter[str]) -> str:
 class _Annotations:
     """The lines of an .ann file. Relations and events point to an entity's line where there is one."""
 
-    def __init__(self, objects: list[Object]) -> None:
+    def __init__(self, objects: list[Object], text: str) -> None:
+        self.text, self.renamed = text, 0
         self.lines: list[str] = []
         self.counts: Counter[str] = Counter()
         self.ids: dict[tuple[tuple[Span, ...], str | None], str] = {}
@@ -55,16 +64,16 @@ class _Annotations:
                 self._entity(item.label, item.arguments[0])
             elif item.kind == RELATION:
                 head, tail = map(self._id, item.arguments)
-                self._add("R", f"{_word(item.label)} Arg1:{head} Arg2:{tail}")
+                self._add("R", f"{self._word(item.label)} Arg1:{head} Arg2:{tail}")
             else:
                 self._event(item)
 
     def _event(self, event: Object) -> None:
         trigger, *arguments = event.arguments
-        links = [f"{_word(event.label)}:{self._span(event.label, trigger)}"]
+        links = [f"{self._word(event.label)}:{self._span(event.label, trigger)}"]
         seen: Counter[str] = Counter()
         for argument in arguments:
-            role = _word(argument.role)
+            role = self._word(argument.role)
             seen[role] += 1
             links.append(f"{role}{seen[role] if seen[role] > 1 else ''}:{self._id(argument)}")
         self._add("E", " ".join(links))
@@ -80,8 +89,15 @@ class _Annotations:
         return id
 
     def _span(self, label: str, argument: Argument) -> str:
-        offsets = ";".join(f"{start} {end}" for start, end in argument.spans)
-        return self._add("T", f"{_word(label)} {offsets}\t{on_one_line(argument.text or '')}")
+        fragments = _fragments(self.text, argument.spans)
+        offsets = ";".join(f"{start} {end}" for start, end in fragments)
+        covered = " ".join(self.text[start:end] for start, end in fragments)
+        return self._add("T", f"{self._word(label)} {offsets}\t{covered}")
+
+    def _word(self, label: str) -> str:
+        word = "_".join(label.replace(":", " ").split()) or "_"
+        self.renamed += word != label
+        return word
 
     def _add(self, letter: str, body: str) -> str:
         self.counts[letter] += 1
@@ -90,5 +106,13 @@ class _Annotations:
         return id
 
 
-def _word(label: str) -> str:
-    return "_".join(label.split()) or "_"
+def _fragments(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+    """`spans` as brat wants them: cut at each line end, and without overlap."""
+    fragments, done = [], 0
+    for start, end in spans:
+        start, done = max(start, done), max(end, done)
+        for line_end in LINE_END.finditer(text, start, end):
+            fragments.append((start, line_end.start()))
+            start = line_end.end()
+        fragments.append((start, end))
+    return without_padding(text, fragments)

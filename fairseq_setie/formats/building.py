@@ -1,7 +1,6 @@
 """Objects and arguments, from the ways in which files give them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from ..records import ENTITY, MENTION, RELATION, Argument, Object, Tokenised
@@ -16,7 +15,11 @@ def entity(typed: Argument) -> Object:
 
 
 def relation(label: str, head: Argument, tail: Argument) -> Object:
-    return Object(RELATION, label, (replace(head, role=HEAD), replace(tail, role=TAIL)))
+    return Object(RELATION, label, (_in_role(HEAD, head), _in_role(TAIL, tail)))
+
+
+def _in_role(role: str, argument: Argument) -> Argument:
+    return Argument(role, argument.spans, argument.text, argument.type, argument.mentions)
 
 
 def listed(words: Tokenised, role: str, indices: Sequence[int], type: str | None = None) -> Argument:

@@ -7,10 +7,13 @@ from typing import Any
 from ..records import RELATION, Argument, Object, Record
 from .building import HEAD, TAIL
 from .reading import Fields, field, parse_json
+from .unread import Known
+
+_KNOWN = Known("id text triple_list")
 
 
 def read(path: Path) -> Iterator[Record]:
-    return parse_json(path, _parse)
+    return parse_json(path, _parse, _KNOWN)
 
 
 def _parse(fields: Fields, id: str) -> Record:

@@ -1,15 +1,14 @@
-"""The columns of a CoNLL file: what separates them, and which hold the token and the tag."""
+"""The columns of a CoNLL file: what separates them, and which hold the token and the tags."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .bio import OUTSIDE, TAG, UNLABELLED
 
-logger = logging.getLogger(__name__)
-
-_PHRASE_TAGS = {"B-NP", "I-NP"}  # CoNLL-2003 has a column of these before its entities
+_PHRASE_TAGS = {"B-NP", "I-NP", "B-VP", "I-VP"}  # CoNLL-2003 has a column of these before its entities
+_BLANK = " "
+"""The token of a line that has white space, or nothing, in its place."""
 
 
 @dataclass(frozen=True)
@@ -18,40 +17,51 @@ class Columns:
     """None stands for tabs or, on a line without any, spaces."""
     count: int
     token: int
-    tag: int | None
+    tags: tuple[int, ...]
+    """Several if entities nest, and none in a file of tokens alone."""
 
     @classmethod
-    def of(cls, lines: Sequence[str], place: str) -> "Columns":
-        """The layout of `lines`, which hold one token each and start at `place`."""
+    def of(cls, lines: Sequence[str]) -> "Columns":
+        """The layout of `lines`, which hold one token each."""
+        lines = [line for line in lines if line[0] not in " \t"] or lines  # a blank token hides its column
         separator = None
         if len(_split(lines[0], None)) == 1:
             separator = next((mark for mark in "|;," if all(mark in line[1:] for line in lines)), None)
         rows = [_split(line, separator) for line in lines]
         count = min(map(len, rows)) if separator else len(rows[0])
-        columns = [set(cells) for cells in zip(*(row for row in rows if len(row) == count), strict=True)]
+        columns = list(zip(*(row for row in rows if len(row) == count), strict=True))
         if count == 1:
             if OUTSIDE in columns[0] and all(map(TAG.fullmatch, columns[0])):
                 raise ValueError(
                     "the file has tags but no tokens; put each token before its tag, "
                     "or score it with --pred-format tags"
                 )
-            return cls(separator, count, token=0, tag=None)
-        numbered = count > 2 and all(map(str.isdecimal, columns[0])) and columns[1] != {UNLABELLED}
+            return cls(separator, count, token=0, tags=())
+        numbered = count > 2 and all(map(str.isdecimal, columns[0])) and set(columns[1]) != {UNLABELLED}
         token = 1 if numbered else 0
-        tagged = [index for index in range(token + 1, count) if _has_entity_tags(columns[index])]
-        if len(tagged) > 1:
-            logger.warning("%s: several columns hold tags; only column %d is read", place, tagged[-1] + 1)
-        return cls(separator, count, token, tagged[-1] if tagged else count - 1)
+        others = [index for index in range(token + 1, count) if _PHRASE_TAGS.isdisjoint(columns[index])]
+        tagged = [index for index in others if _mostly_tags(columns[index])]
+        meant = [index for index in others if OUTSIDE in columns[index]]  # so that its first bad tag is named
+        return cls(separator, count, token, tuple(tagged or meant[-1:] or [count - 1]))
 
-    def parse(self, line: str) -> tuple[str, str]:
-        """A line's token and tag."""
+    def parse(self, line: str) -> list[str]:
+        """A line's cells."""
         cells = _split(line, self.separator, self.count)
         if len(cells) != self.count:
-            raise ValueError(f"expected {self.count} columns as on the first lines, not {len(cells)}")
-        tag = UNLABELLED if self.tag is None else cells[self.tag]
-        if not TAG.fullmatch(tag):
-            raise ValueError(f"expected a tag such as O, B-PER, I-PER or _, not {tag!r:.60}")
-        return cells[self.token], tag
+            cells = self._with_blank_token(line, cells)
+        for index in self.tags:
+            if not TAG.fullmatch(cells[index]):
+                raise ValueError(f"expected a tag such as O, B-PER, I-PER or _, not {cells[index]!r:.60}")
+        return cells
+
+    def _with_blank_token(self, line: str, found: list[str]) -> list[str]:
+        """The cells of a line in which `found` are too few, because white space stands where the token should."""
+        gap = re.match(r"\d+[ \t]{2,}" if self.token else r"[ \t]+", line)
+        if gap and not self.separator:
+            cells = [*gap[0].split(), _BLANK, *_split(line[gap.end() :], None)]
+            if len(cells) == self.count:
+                return cells
+        raise ValueError(f"expected {self.count} columns as on the first lines, not {len(found)}")
 
     def fit(self, line: str) -> bool:
         try:
@@ -67,9 +77,10 @@ def _split(line: str, separator: str | None, count: int = 0) -> list[str]:
         return [re.sub(r'^"(.+)"$', lambda quoted: quoted[1].replace('""', '"'), token), *others]
     if "\t" in line:
         return [cell.strip(" ") or cell for cell in line.split("\t") if cell]
-    return [cell for cell in line.split(" ") if cell]
+    cells = line.split(" ")
+    return [cell for cell in cells if cell] if "" in cells else cells
 
 
-def _has_entity_tags(cells: set[str]) -> bool:
-    is_tagged = OUTSIDE in cells or (cells != {UNLABELLED} and all(map(TAG.fullmatch, cells)))
-    return is_tagged and cells.isdisjoint(_PHRASE_TAGS)
+def _mostly_tags(cells: Sequence[str]) -> bool:
+    filled = [cell for cell in cells if cell != UNLABELLED]
+    return 2 * sum(TAG.fullmatch(cell) is not None for cell in filled) > len(filled)

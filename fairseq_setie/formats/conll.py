@@ -1,18 +1,20 @@
-"""`conll`: a token and its tag on each line, and blank lines between sentences."""
+"""`conll`: a token and its tags on each line, and blank lines between sentences."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import located
-from ..files import read_lines
+from ..files import name_of, read_lines
 from ..records import ENTITY, MENTION, Record, Span, Tokenised
 from ..words import split_words
 from . import bio
 from .building import entity
 from .columns import Columns
+from .levels import Levels, first_to_read
 from .reading import checked, of_one_record
 from .tally import Tally
 from .writing import write_text
@@ -25,8 +27,42 @@ _HEADER = re.compile(r"# +(id\s|[\w.-]+ *=)")
 _FIELD = re.compile(r"(?:#|\s)(?:(id)\s+(?!=)|([\w.-]+) *= *)(.*?)(?=\t|\s+\w+=|$)")
 
 
-def read(path: Path, strict: bool = False) -> Iterator[Record]:
-    """With `strict`, an I- tag that continues no entity starts none (IOB2)."""
+class _Sentence(NamedTuple):
+    place: str
+    id: str
+    header: dict[str, str]
+    words: Tokenised
+    levels: list[Sequence[str]]
+    """The tags of each column that holds any."""
+
+
+def read(path: Path, strict: bool = False, gold: Sequence[Record] | None = None) -> Iterator[Record]:
+    """The entities of every column of tags.
+
+    With `strict`, only well-formed tags mark an entity. Given `gold`, the file holds predictions for it, and its first
+    columns of tags are passed over if they are a copy of gold, as in conlleval's input.
+    """
+    sentences, needs_end = _sentences(path), False
+    if strict:
+        sentences = iter(whole := list(sentences))
+        needs_end = bio.marks_ends(tag for sentence in whole for tags in sentence.levels for tag in tags)
+
+    def entities(sentence: _Sentence) -> Levels:
+        return [
+            [entity(sentence.words.argument(MENTION, *chunk)) for chunk in bio.decode(tags, strict, needs_end)]
+            for tags in sentence.levels
+        ]
+
+    decoded = ((sentence, entities(sentence)) for sentence in sentences)
+    head = list(islice(decoded, _SAMPLE if gold is None else None))
+    with located(name_of(path)):
+        first = first_to_read([levels for _, levels in head], gold, name_of(path))
+    for (place, id, header, words, _), levels in chain(head, decoded):
+        objects = levels[0] if len(levels) == 1 else dict.fromkeys(chain.from_iterable(levels[first:]))
+        yield checked(words.record(id, objects, header or None), place)
+
+
+def _sentences(path: Path) -> Iterator[_Sentence]:
     blocks = _blocks(path)
     sample = list(islice(blocks, _SAMPLE))
     columns, number = _columns(sample), 1
@@ -36,13 +72,11 @@ def read(path: Path, strict: bool = False) -> Iterator[Record]:
         while block and _is_comment(block[0][1], columns):
             header |= {id or name: value for id, name, value in _FIELD.findall(block.pop(0)[1])}
         if block or "id" in header:
-            tokens, tags = _parse(block, columns)
+            cells = _parse(block, columns)
             with located(place):
-                words = Tokenised(tokens)
-            chunks = bio.decode(tags, strict)
-            entities = [entity(words.argument(MENTION, first, last, label)) for first, last, label in chunks]
+                words = Tokenised([token or " " for token in cells[columns.token]])
             id = header.pop("id", None) or header.get("sent_id") or str(number)
-            yield checked(words.record(id, entities, header or None), place)
+            yield _Sentence(place, id, header, words, [cells[index] for index in columns.tags])
             number += 1
 
 
@@ -60,17 +94,18 @@ def _columns(sample: list[Block]) -> Columns:
     """Lines that start with # may be comments, so they show the layout only if there are no others."""
     rows = [(place, line) for block in sample for place, line in block if not _HEADER.match(line)]
     if not rows:
-        return Columns(separator=None, count=1, token=0, tag=None)
+        return Columns(separator=None, count=1, token=0, tags=())
     places, lines = zip(*([row for row in rows if not row[1].startswith("#")] or rows), strict=True)
     with located(places[0]):
-        return Columns.of(lines, places[0])
+        return Columns.of(lines)
 
 
 def _is_comment(line: str, columns: Columns) -> bool:
     return line.startswith("#") and (_HEADER.match(line) is not None or not columns.fit(line))
 
 
-def _parse(block: Block, columns: Columns) -> tuple[list[str], list[str]]:
+def _parse(block: Block, columns: Columns) -> list[Sequence[str]]:
+    """The cells of each column."""
     rows = []
     try:
         for _, line in block:
@@ -78,7 +113,7 @@ def _parse(block: Block, columns: Columns) -> tuple[list[str], list[str]]:
     except Exception:
         with located(block[len(rows)][0]):  # which would cost more than the parsing, if each line entered it
             raise
-    return [token for token, _ in rows], [tag for _, tag in rows]
+    return list(zip(*rows, strict=True)) or [()] * columns.count
 
 
 def write(records: Iterable[Record], path: Path | None) -> None:
@@ -100,7 +135,8 @@ def _lines(record: Record, lost: Tally) -> Iterator[str]:
     fields = [f"{name}={value}" for name, value in meta.items() if name != "id"]
     yield "\t".join(map(cell, [f"# id {cell(record.id)}", *fields]))
     for (start, end), tag in zip(words, bio.encode(chunks, len(words)), strict=True):
-        yield f"{cell(record.text[start:end])}\t{tag}"
+        word = record.text[start:end]
+        yield f"{word if word == ' ' else cell(word)}\t{tag}"
     yield ""
 
 

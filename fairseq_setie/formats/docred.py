@@ -7,10 +7,15 @@ from pathlib import Path
 from ..records import MENTION, Argument, Record, Span, Tokenised
 from .building import relation
 from .reading import Fields, field, integers, optional, parse_json, pointed_at, sentences
+from .unread import Known
+
+_KNOWN = Known(
+    "id title sents", vertexSet=Known("sent_id pos type name global_pos index"), labels=Known("r h t evidence")
+)
 
 
 def read(path: Path) -> Iterator[Record]:
-    return parse_json(path, _parse, id_field="title")
+    return parse_json(path, _parse, _KNOWN, id_field="title")
 
 
 def _parse(fields: Fields, id: str) -> Record:

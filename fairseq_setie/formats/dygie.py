@@ -1,53 +1,111 @@
 """`dygie`: DyGIE++'s documents, or the single sentences of EEQA. Each sentence is a record.
 
-Offsets count tokens from the start of the document, with inclusive ends. Scores after a label are ignored.
+Offsets count tokens from the start of the document, with inclusive ends.
+DyGIE++ and PURE write their predictions into a copy of the input, as `predicted_ner` and so on.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..files import name_of
 from ..records import EVENT, MENTION, TRIGGER, Argument, Object, Record, Tokenised
 from .building import entity, relation
 from .reading import Fields, field, optional, parse_json, sentences
+from .tally import Tally
+from .unread import Known
+
+_PREDICTED, _FAILED = "predicted_", "_FAILED_PREDICTION"
+_KNOWN = Known(f"id doc_key dataset sentences sentence sentence_start _sentence_start s_start {_FAILED}")
 
 
 def read(path: Path) -> Iterator[Record]:
-    return parse_json(path, _parse, id_field="doc_key")
+    """The annotations of a file without predictions. One with them is refused, since either could be meant."""
+
+    def parse(fields: Fields, id: str) -> list[Record]:
+        if _has_predictions(fields):
+            raise ValueError(
+                "this file has predicted_ fields, which may stand beside a copy of gold; "
+                "pass --format dygie-predicted to read them, or --format dygie-gold to read the others"
+            )
+        return _parse(fields, id)
+
+    return parse_json(path, parse, _KNOWN, id_field="doc_key")
 
 
-def _parse(fields: Fields, id: str) -> list[Record]:
+def read_gold(path: Path) -> Iterator[Record]:
+    """The annotations, whether or not there are predictions beside them."""
+    return parse_json(path, _parse, _KNOWN, id_field="doc_key")
+
+
+def read_predicted(path: Path) -> Iterator[Record]:
+    """The `predicted_` fields alone. In a file without any, the usual fields are the predictions."""
+    failed = Tally(f"{name_of(path)}: documents on which DyGIE++ failed, which have no predictions")
+    seen: set[bool] = set()
+
+    def parse(fields: Fields, id: str) -> list[Record]:
+        seen.add(predicted := _has_predictions(fields))
+        if len(seen) > 1:
+            raise ValueError("only some documents have predicted_ fields; give the others empty ones")
+        failed.add(id, bool(fields.get(_FAILED)))
+        return _parse(fields, id, predicted)
+
+    yield from parse_json(path, parse, _KNOWN, id_field="doc_key")
+    failed.warn()
+
+
+def _has_predictions(fields: Fields) -> bool:
+    return _FAILED in fields or any(name.startswith(_PREDICTED) for name in fields)
+
+
+def _parse(fields: Fields, id: str, predicted: bool = False) -> list[Record]:
     if "sentences" not in fields and "sentence" in fields:
-        sentence = _Sentence(Tokenised(field(fields, "sentence", list)), optional(fields, "s_start", int))
-        return [sentence.record(id, *(optional(fields, name, list) for name in ("ner", "relation", "event")))]
+        words, start = Tokenised(field(fields, "sentence", list)), optional(fields, "s_start", int)
+        layers = _take(fields, ("ner", "relation", "event"), predicted)
+        return [_Sentence(words, start, predicted).record(id, *layers.values())]
     document = sentences(fields, "sentences")
-    layers = [_layer(fields, name, len(document)) for name in ("ner", "relations", "events")]
+    layers = _take(fields, ("ner", "relations", "events"), predicted)
+    by_sentence = (_by_sentence(layer, name, len(document)) for name, layer in layers.items())
     records, start = [], 0
-    for number, (tokens, *annotations) in enumerate(zip(document, *layers, strict=True)):
-        records.append(_Sentence(Tokenised(tokens), start).record(f"{id}-{number}", *annotations))
+    for number, (tokens, *annotations) in enumerate(zip(document, *by_sentence, strict=True)):
+        records.append(_Sentence(Tokenised(tokens), start, predicted).record(f"{id}-{number}", *annotations))
         start += len(tokens)
     return records
 
 
-def _layer(fields: Fields, name: str, length: int) -> list[Any]:
-    layer = optional(fields, name, list) or [[]] * length
-    if len(layer) != length:
+def _take(fields: Fields, names: tuple[str, ...], predicted: bool) -> dict[str, list[Any]]:
+    """The gold or the predicted layers of `names`. Both are removed from `fields`, as being dealt with."""
+    wanted = [_PREDICTED + name for name in names] if predicted else names
+    layers = {name: optional(fields, name, list) for name in wanted}
+    for name in names:
+        fields.pop(name, None)
+        fields.pop(_PREDICTED + name, None)
+    return layers
+
+
+def _by_sentence(layer: list[Any], name: str, length: int) -> list[Any]:
+    if layer and len(layer) != length:
         raise ValueError(f"{name!r} needs a list for each of the {length} sentences, but has {len(layer)}")
-    return layer
+    return layer or [[]] * length
 
 
 @dataclass
 class _Sentence:
     words: Tokenised
     start: int
+    predicted: bool
 
     def record(self, id: str, ner: list[Any], relations: list[Any], events: list[Any]) -> Record:
         labelled = [_labelled(row) for row in ner]
         types = {(first, last): type for first, last, type in reversed(labelled)}
         objects = [entity(self._argument(MENTION, *row)) for row in labelled]
         objects += [self._relation(row, types) for row in relations]
-        return self.words.record(id, [*objects, *map(self._event, events)])
+        objects += map(self._event, events)
+        if self.predicted:
+            rows = [*ner, *relations, *(event[0] for event in events)]
+            objects = [replace(item, score=_probability(row)) for item, row in zip(objects, rows, strict=True)]
+        return self.words.record(id, objects)
 
     def _relation(self, row: Any, types: dict[tuple[int, int], str]) -> Object:
         match row:
@@ -77,6 +135,14 @@ class _Sentence:
                 "offsets count from the start of the document, with an inclusive end"
             )
         return self.words.argument(role, first - self.start, last - self.start, type)
+
+
+def _probability(row: list[Any]) -> float | None:
+    """DyGIE++ follows a label with its logit and its probability. PURE gives neither."""
+    match row:
+        case [*_, str(), int() | float(), int() | float() as probability]:
+            return probability
+    return None
 
 
 def _labelled(row: Any) -> tuple[int, int, str]:

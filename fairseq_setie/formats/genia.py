@@ -6,10 +6,13 @@ from pathlib import Path
 from ..records import MENTION, Object, Record, Tokenised
 from .building import confirmed, entity, sliced
 from .reading import Fields, field, optional, parse_json
+from .unread import Known
+
+_KNOWN = Known("id sent_id doc_id tokens", entity_mentions=Known("id start end entity_type text"))
 
 
 def read(path: Path) -> Iterator[Record]:
-    return parse_json(path, _parse, id_field="sent_id")
+    return parse_json(path, _parse, _KNOWN, id_field="sent_id")
 
 
 def _parse(fields: Fields, id: str) -> Record:

@@ -8,6 +8,7 @@ from itertools import count
 
 from ..errors import SetieError, located
 from ..files import LONGEST_SOURCE, too_long
+from ..nesting import TOO_DEEP
 
 OPENING = re.compile(r"\s*\[(?:\s*(?P<closed>\]))?")
 _SEPARATOR = re.compile(r"\s*(?:,|(?P<closed>\]))")
@@ -71,6 +72,8 @@ def _end_of_item(window: _Window, place: str) -> int:
     with located(place):
         try:
             return json.JSONDecoder().raw_decode(window.text, window.start)[1]
+        except RecursionError:
+            raise ValueError(TOO_DEEP) from None
         except json.JSONDecodeError as error:
             reached = len(window.text) if error.msg.startswith("Unterminated") else error.pos
             if reached - window.start < LONGEST_SOURCE:

@@ -1,16 +1,22 @@
 """`jsonl`: records, one JSON object on each line."""
 
+import json
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import Path
 
 from ..records import Argument, Object, Record, Span
-from .reading import Fields, field, identifier, json_object, optional, parse_json
+from .reading import Fields, field, identifier, optional, parse_json
+from .unread import Known
 from .writing import write_text
+
+_OBJECT = Known("kind label score", arguments=Known("role spans text type"))
+_RECORD = Known("id text tokens context meta", objects=_OBJECT)
 
 
 def read(path: Path) -> Iterator[Record]:
-    return parse_json(path, _record)
+    return parse_json(path, _record, _RECORD)
 
 
 def write(records: Iterable[Record], path: Path | None) -> None:
@@ -18,7 +24,8 @@ def write(records: Iterable[Record], path: Path | None) -> None:
 
 
 def parse(line: str, id: str = "") -> Record:
-    fields = json_object(line)
+    """The record that `Record.to_json` wrote as `line`. It is not trimmed, and no limit applies to it."""
+    fields = json.loads(line)
     return _record(fields, identifier(fields, "id", default=id))
 
 
@@ -42,22 +49,33 @@ def _object(fields: Fields, text: str) -> Object:
 
 def _argument(fields: Fields, text: str) -> Argument:
     role = field(fields, "role", str)
-    said, type = (optional(fields, name, str) or None for name in ("text", "type"))
-    spans, mentions = _spans(fields, "spans"), _spans(fields, "mentions")
+    said, type = optional(fields, "text", str) or None, optional(fields, "type", str) or None
+    spans = _spans(fields, "spans") or _start_and_end(fields)
     if not spans:
         _refuse_misspelt(fields, "spans", "text")
         return Argument(role, text=said, type=type)
-    argument = Argument.at(text, role, spans, type, mentions)
-    if said not in (None, argument.text):
+    argument = Argument.at(text, role, spans, type, _spans(fields, "mentions") if "mentions" in fields else ())
+    fields.pop("mentions", None)
+    if said is not None and said != argument.text and said.split() != (argument.text or "").split():
         raise ValueError(
-            f"the offsets {fields['spans']} cover {argument.text!r}, not {said!r}; "
+            f"the offsets {[list(span) for span in spans]} cover {argument.text!r}, not {said!r}; "
             "they count characters from 0, with an exclusive end"
         )
     return argument
 
 
+def _start_and_end(fields: Fields) -> tuple[Span, ...]:
+    """The one span that `start` and `end` give, if any."""
+    start, end = fields.pop("start", None), fields.pop("end", None)
+    if start == end and start in (None, -1):
+        return ()
+    if type(start) is not int or type(end) is not int:
+        raise ValueError(f"'start' and 'end' must both be whole numbers, not {start!r:.30} and {end!r:.30}")
+    return ((start, end),)
+
+
 def _refuse_misspelt(fields: Fields, *names: str) -> None:
-    """Other fields are ignored, which would make an annotated record empty, or an argument implicit."""
+    """Other fields are not read, which would make an annotated record empty, or an argument implicit."""
     for name in names:
         if name not in fields and (near := get_close_matches(name, [key.lower() for key in fields], 1, cutoff=0.8)):
             raise ValueError(f"there is no field {name!r}; is {near[0]!r} meant to be it?")
@@ -65,7 +83,7 @@ def _refuse_misspelt(fields: Fields, *names: str) -> None:
 
 def _tokens(fields: Fields, text: str) -> tuple[Span, ...]:
     tokens = _spans(fields, "tokens")
-    edges = [0, *(edge for token in tokens for edge in token), len(text)]
+    edges = [0, *chain.from_iterable(tokens), len(text)]
     if edges != sorted(edges):
         raise ValueError("'tokens' must lie inside the text, in order, without overlap")
     return tokens

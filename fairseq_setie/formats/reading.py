@@ -7,10 +7,12 @@ from itertools import tee
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..errors import located
+from ..errors import SetieError, located
 from ..files import LONGEST_SOURCE, Placed, is_unicode, name_of, read_lines, read_pieces, too_long, whole_lines
+from ..nesting import check_nesting
 from ..records import MAX_CHARACTERS, Record, check_size
 from . import json_array
+from .unread import Known, Unread
 
 T = TypeVar("T")
 Fields = dict[str, Any]
@@ -25,18 +27,28 @@ def parse_lines(path: Path, parse: Callable[[str, str], Parsed], longest: int = 
     return _parse_each(read_lines(path, longest=longest), parse)
 
 
-def parse_json(path: Path, parse: Callable[[Fields, str], Parsed], id_field: str = "id") -> Iterator[Record]:
-    """`parse(fields, id)` for each item of a JSON array or of JSON lines. Items without an id are counted."""
+def parse_json(
+    path: Path, parse: Callable[[Fields, str], Parsed], known: Known, id_field: str = "id"
+) -> Iterator[Record]:
+    """`parse(fields, id)` for each item of a JSON array or of JSON lines. Items without an id are counted.
+
+    One warning names the fields that are not `known`. A field that is read only at times is left out of those, and
+    `parse` removes it when it does read it.
+    """
+    unread = Unread(known)
 
     def parse_item(item: str, number: str) -> Parsed:
         fields = json_object(item)
-        return parse(fields, identifier(fields, id_field, default=number))
+        parsed = parse(fields, identifier(fields, id_field, default=number))
+        unread.add(fields)
+        return parsed
 
     pieces, ahead = tee(read_pieces(path))
     is_array = json_array.OPENING.match(next((piece for _, piece in ahead if piece.strip()), ""))
     del ahead  # or it would hold on to every line
     items = json_array.items((piece for _, piece in pieces), name_of(path)) if is_array else whole_lines(pieces)
     yield from _parse_each(items, parse_item)
+    unread.warn(name_of(path))
 
 
 def _parse_each(pieces: Placed, parse: Callable[[str, str], Parsed]) -> Iterator[Record]:
@@ -49,8 +61,10 @@ def _parse_each(pieces: Placed, parse: Callable[[str, str], Parsed]) -> Iterator
 
 
 def checked(record: Record, place: str) -> Record:
-    with located(place):
+    try:
         check_size(record)
+    except SetieError as error:  # `located` would cost more than the check
+        raise SetieError(f"{place}: {error}") from None
     return record
 
 
@@ -65,6 +79,7 @@ def of_one_record(lines: Placed, longest: int = LONGEST_SOURCE) -> Iterator[tupl
 
 
 def json_object(source: str) -> Fields:
+    check_nesting(source)
     try:
         value = json.loads(source)
     except json.JSONDecodeError as error:

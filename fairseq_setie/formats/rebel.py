@@ -8,12 +8,17 @@ from ..records import RELATION, Argument, Object, Record
 from .building import HEAD, TAIL, agrees
 from .reading import Fields, field, integers, optional, parse_json
 from .tally import Tally
+from .unread import Known
+
+_TERM = Known("surfaceform boundaries type uri annotator")
+_TRIPLE = Known("sentence_id dependency_path confidence annotator", subject=_TERM, predicate=_TERM, object=_TERM)
+_KNOWN = Known("id docid title uri text", triples=_TRIPLE)
 
 
 def read(path: Path) -> Iterator[Record]:
     """The corpus was annotated by a program, so a surface form that is off is counted rather than refused."""
     differing = Tally(f"{path}: surface forms that differ from the text at their boundaries, which was used")
-    yield from parse_json(path, partial(_parse, differing), id_field="docid")
+    yield from parse_json(path, partial(_parse, differing), _KNOWN, id_field="docid")
     differing.warn()
 
 

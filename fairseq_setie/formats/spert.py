@@ -6,10 +6,13 @@ from pathlib import Path
 from ..records import MENTION, Record, Tokenised
 from .building import entity, relation, sliced
 from .reading import Fields, field, optional, parse_json, pointed_at
+from .unread import Known
+
+_KNOWN = Known("id orig_id tokens", entities=Known("type start end"), relations=Known("type head tail"))
 
 
 def read(path: Path) -> Iterator[Record]:
-    return parse_json(path, _parse, id_field="orig_id")
+    return parse_json(path, _parse, _KNOWN, id_field="orig_id")
 
 
 def _parse(fields: Fields, id: str) -> Record:

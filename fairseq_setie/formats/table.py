@@ -38,6 +38,10 @@ def _read(path: Path, delimiters: str, column: str | None) -> Iterator[Record]:
         return
     with located(head[header.start][0]):
         text_index = header.text_index(column)
+    if column is None and not header.is_usual:
+        logger.warning(
+            "%s: %r was taken for the header; if it is a text, add one", head[header.start][0], *header.names
+        )
     if any(line.strip() for _, line in head[: header.start]):
         logger.warning("%s: this is the header; what stands above it was skipped", head[header.start][0])
     empty = Tally("rows without a text, which are records all the same")

@@ -1,12 +1,20 @@
 """The header of a table: where it is, what separates its cells, and which column holds the text."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..words import split_words
+
 NO_DELIMITER = "\x1f"
 """For a table of one column, where a spreadsheet leaves bare whichever of , and ; it does not separate with."""
+
+_USUAL_NAME = re.compile(
+    r"(?:\w+[ _-]){0,2}(?:text|review|comment|sentence|feedback|response|message|content|body|description)s?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -47,15 +55,27 @@ class Header:
         exact = [index for index, other in names if other == name.strip()]
         return exact or [index for index, other in names if other.casefold() == name.strip().casefold()]
 
+    @property
+    def is_usual(self) -> bool:
+        """Whether the first column has a name that columns of text often have, such as `Review text`."""
+        return bool(_USUAL_NAME.fullmatch(self.names[0]))
+
     def text_index(self, column: str | None) -> int:
         matches = list(range(len(self.cells))) if column is None else self.matches(column)
         if len(matches) == 1:
+            if column is None and not self.is_usual and len(split_words(self.names[0].replace("_", ""))) > 1:
+                raise ValueError(
+                    f"is {self.names[0]!r:.60} the header? If so, give it as --column; "
+                    "if it is a text, put a line such as `text` above it, or pass --format text"
+                )
             return matches[0]
         if column is not None and matches:
             raise ValueError(f"several columns are named {column!r}; rename all but one")
         fault = "there are several columns" if column is None else f"there is no column {column!r}"
         names = ", ".join(repr(name) for name in self.names if name)
-        raise ValueError(f"{fault}; give --column the one that holds the text: {names}")
+        raise ValueError(
+            f"{fault}; give --column the one that holds the text: {names}; if this row is no header, add one"
+        )
 
     def fields(self, cells: list[str], but: int) -> dict[str, str]:
         """The cells of a row by name, less the one at `but`. A missing or repeated name gets its column's number."""

@@ -1,4 +1,4 @@
-"""Writing `csv`: a flat table for spreadsheets, with a row for each object."""
+"""Writing `csv` and `tsv`: a flat table for spreadsheets, with a row for each object."""
 
 import csv
 import re
@@ -23,16 +23,24 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _LONGEST_CELL = 32_767  # UTF-16 units; Excel spills any more into the next row
 
 
-def write(records: Iterable[Record], path: Path | None) -> None:
+def write_csv(records: Iterable[Record], path: Path | None) -> None:
+    _write(records, path, ",")
+
+
+def write_tsv(records: Iterable[Record], path: Path | None) -> None:
+    _write(records, path, "\t")
+
+
+def _write(records: Iterable[Record], path: Path | None, delimiter: str) -> None:
     cut = Tally(f"cells cut short, since a spreadsheet's hold {_LONGEST_CELL:,} characters; jsonl keeps all")
-    tables = (_csv(_rows(record, cut)) for record in records)
-    write_text(chain([_BOM + _csv([COLUMNS])], tables), path)
+    tables = (_table(_rows(record, cut), delimiter) for record in records)
+    write_text(chain([_BOM + _table([COLUMNS], delimiter)], tables), path)
     cut.warn()
 
 
-def _csv(rows: Iterable[Iterable[str]]) -> str:
+def _table(rows: Iterable[Iterable[str]], delimiter: str) -> str:
     table = StringIO()
-    csv.writer(table).writerows(rows)
+    csv.writer(table, delimiter=delimiter).writerows(rows)
     return table.getvalue()
 
 

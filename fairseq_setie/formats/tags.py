@@ -42,7 +42,8 @@ def _tags(record: Record, lost: Tally, widened: Tally) -> list[str]:
 
 def read(path: Path, sources: Iterable[Record], strict: bool = False) -> Iterator[Record]:
     """`sources`, with the entities that the file marks in place of their objects. One without words has no tags."""
-    sentences = _sentences(path)
+    whole = list(_sentences(path))
+    sentences, needs_end = iter(whole), strict and bio.marks_ends(tag for _, tags in whole for tag in tags)
     for number, record in enumerate(sources, 1):
         words = words_of(record)
         place, tags = next(sentences, (name_of(path), [])) if words else ("", [])
@@ -51,7 +52,7 @@ def read(path: Path, sources: Iterable[Record], strict: bool = False) -> Iterato
                 f"{place}: there are {len(tags)} tags for the {len(words)} words of record {number} (id {record.id}); "
                 "each word of gold needs a line, and each sentence a blank line after it"
             )
-        yield _tagged(record, words, bio.decode(tags, strict))
+        yield _tagged(record, words, bio.decode(tags, strict, needs_end))
     for place, _ in sentences:
         raise SetieError(f"{place}: the tags go on after gold's last record; are they those of another file?")
 

@@ -1,13 +1,33 @@
 """`text`: one input on each line."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..files import read_lines
+from ..errors import SetieError
+from ..files import name_of, read_lines
 from ..records import MAX_CHARACTERS, Record
+
+_JSON = re.compile(r"""\s*(?:(?:\[\s*)?\{\s*(?:"[^"]*"\s*:|$)|\[\s*$)""")
+"""The start of a JSON object or of an array of them."""
 
 
 def read(path: Path) -> Iterator[Record]:
     """Blank lines count, so that output and input line up."""
     for number, (_, line) in enumerate(read_lines(path, longest=MAX_CHARACTERS), 1):
         yield Record(str(number), line.removesuffix("\n"))
+
+
+def read_unless_json(path: Path) -> Iterator[Record]:
+    """As `read`, for input that nobody said is text. It is refused if it starts as JSON does."""
+    records = read(path)
+    for record in records:
+        if _JSON.match(record.text):
+            raise SetieError(
+                f"{name_of(path)}:{record.id}: this looks like JSON; pass --format jsonl to read records, "
+                "or --format text to take each line as it stands"
+            )
+        yield record
+        if record.text.strip():
+            break
+    yield from records

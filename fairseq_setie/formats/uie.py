@@ -7,10 +7,19 @@ from pathlib import Path
 from ..records import EVENT, KINDS, MENTION, RELATION, TRIGGER, Argument, Object, Record, Tokenised
 from .building import ASPECT, OPINION, agrees, between, confirmed, entity, listed, relation
 from .reading import Fields, field, integers, optional, parse_json
+from .unread import Known
+
+_SPAN = Known("type offset text")
+_KNOWN = Known(
+    "id text_id text tokens record spot asoc spot_asoc",
+    entity=_SPAN,
+    relation=Known("type", args=_SPAN),
+    event=Known("type offset text", args=_SPAN),
+)
 
 
 def read(path: Path) -> Iterator[Record]:
-    return parse_json(path, _parse, id_field="text_id")
+    return parse_json(path, _parse, _KNOWN, id_field="text_id")
 
 
 def _parse(fields: Fields, id: str) -> Record:

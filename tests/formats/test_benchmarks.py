@@ -56,17 +56,18 @@ def test_counts(format, pattern, expected, caplog):
     counts = Counter(item.kind for item in objects)
     counts.update(records=len(records), arguments=sum(len(item.arguments) - 1 for item in objects))
     assert {name: counts[name] for name in expected} == expected
-    assert not caplog.text
+    assert len(caplog.messages) == caplog.text.count("not read: 'clusters' (") == ("scierc/dygie" in pattern)
 
 
 def test_chia(caplog):
     records = list(formats.read(DATA / "chia", "brat"))
     objects = [item for record in records for item in record.objects]
     spans = [item.arguments[0].spans for item in objects if item.kind == "entity"]
-    assert (len(records), len(spans), sum(len(parts) > 1 for parts in spans)) == (2000, 44616, 1796)
+    # Of the 1,796 with several fragments, one is merely cut at a line end.
+    assert (len(records), len(spans), sum(len(parts) > 1 for parts in spans)) == (2000, 44616, 1795)
     assert len(objects) - len(spans) == 20153 + 8073  # R lines, and links between the members of * lines
-    [message] = caplog.messages
-    assert ": 14 (" in message
+    differing, trimmed = caplog.messages
+    assert ": 14 (" in differing and "trimmed: 18 (" in trimmed
 
 
 def test_two_formats_of_one_data_set_agree():

@@ -27,7 +27,8 @@ def read(tmp_path):
     ("lines", "expected"),
     [
         ("", []),
-        ("A1\tNegated T1\n#1\tAnnotatorNotes T1\tnote\nN1\tReference T1 db:1\tAda\n\n", []),
+        ("\n \n", []),
+        ("T4\tX 4 7;9 12\tmet Bob\n", ['X(mention="met\\r\\nBob"[4:12])']),
         ("T4\tPer 17 20;0 3\tEve Ada\r\n", ['Per(mention="Ada Eve"[0:3,17:20])']),
         ("T4 Per 0 3 Ada\rT5\tPer 0 3\n", [f"Per(mention={ADA})"] * 2),
         ("R1\tKnows Arg2:T2 Arg1:T1\t\n", [f"Knows(head:Per={ADA}, tail:Per={BOB})"]),
@@ -65,14 +66,67 @@ def test_places(read, txt, ann, path):
 
 def test_offsets_are_trusted_with_one_warning(read, caplog):
     records = read(
-        {f"{id}.{end}": content for id in (10, 2) for end, content in [("txt", TEXT), ("ann", "T1\tX 4 8\tmet")]}
+        {f"{id}.{end}": content for id in (10, 2) for end, content in [("txt", TEXT), ("ann", "T1\tX 4 7\tMet")]}
     )
     assert [(record.id, record.objects[0].arguments[0].text) for record in records] == [
-        ("2", "met\r"),
-        ("10", "met\r"),
+        ("2", "met"),
+        ("10", "met"),
     ]
     [message] = caplog.messages
     assert re.search(r"differ.*: 2 \(the first: .*2\.ann:1\)", message)
+
+
+@pytest.mark.parametrize(
+    ("text", "offsets"),
+    [
+        ("Zoë 😀\r\nmet\r\nBob", "12 15"),
+        ("Zoë 😀\r\nmet\r\nBob", "10 13"),  # annotated with LF
+        ("Zoë 😀\nmet\nBob", "12 15"),  # annotated with CRLF
+        ("\ufeffZoë 😀\nmet\nBob", "10 13"),
+        ("\ufeffZoë 😀\nmet\nBob", "11 14"),  # the byte-order mark counts
+        ("\ufeffZoë 😀\r\nmet\r\nBob", "11 14"),
+        ("Zoë 😀\nmet\nBob", "11 14"),  # UTF-16
+        ("Zoë 😀\nmet\nBob", "14 17"),  # UTF-8
+    ],
+)
+def test_the_recorded_text_shows_how_offsets_count(read, text, offsets, caplog):
+    [record] = read({"a.txt": text, "a.ann": f"T1\tPer {offsets}\tBob\n"})
+    assert record.text == text.removeprefix("\ufeff")
+    assert record.objects[0].arguments[0].spans == ((len(record.text) - 3, len(record.text)),)
+    assert not caplog.text
+
+
+def test_a_text_that_was_edited_since_is_refused(read):
+    with pytest.raises(SetieError, match=r"a.ann:1: the offsets of 'Ada' cover 'And', and most"):
+        read({"a.txt": f"And then {TEXT}", "a.ann": SPANS})
+
+
+@pytest.mark.parametrize("path", [".", "a.a2"])
+def test_bionlp_divides_the_annotations(read, path):
+    [record] = read({"a.txt": TEXT, "a.a1": SPANS, "a.a2": "T4\tMeet 4 7\tmet\nE1\tMeet:T4 Who:T1"}, path)
+    assert [str(item) for item in record.objects[2:]] == [f"Per(mention={EVE})", f"Meet(trigger={MET}, Who={ADA})"]
+
+
+def test_what_objects_cannot_hold_is_counted(read, caplog):
+    more = "A1\tNegated T1\nM1\tSpeculation T1\n#1\tAnnotatorNotes T1\tnote\nN1\tReference T1 db:1\tAda\nN2\tR T2 d:2"
+    assert len(read({"a.txt": TEXT, "a.ann": SPANS + more})[0].objects) == 3
+    attributes, remarks = caplog.messages
+    assert re.search(r"^attributes .*: 2 \(.*a.ann:4", attributes) and "notes left out: 3 (" in remarks
+
+
+def test_writer_keeps_to_what_brat_accepts(read, tmp_path, caplog):
+    text = "Ada \r\nKing\u2028Noel died"
+    died, who = Argument.at(text, "trigger", [(16, 20)]), Argument.at(text, "Who:x", [(0, 15)])
+    overlapping = Object("entity", "X", (Argument.at(text, "mention", [(16, 19), (17, 20)]),))
+    formats.write([Record("r", text, (Object("event", "Life:Die", (died, who)), overlapping))], tmp_path / "o", "brat")
+    assert (tmp_path / "o/r.ann").read_text().splitlines() == [
+        "T1\tX 16 19;19 20\tdie d",
+        "T2\tLife_Die 16 20\tdied",
+        "T3\tWho_x 0 3;6 10;11 15\tAda King Noel",
+        "E1\tLife_Die:T2 Who_x:T3",
+    ]
+    assert "colons became _" in caplog.text
+    assert read({}, "o")[0].objects[-1].arguments[1].spans == who.spans
 
 
 def test_text_without_annotations(read, caplog):

@@ -84,9 +84,65 @@ def test_strict(read):
     assert entities(read("a O\nb I-X", strict=True)[0]) == []
 
 
-def test_two_tag_columns_are_reported(read, caplog):
-    assert entities(read("a B-X B-Y\nb I-X O")[0]) == [("Y", "a")]
-    assert "only column 3 is read" in caplog.text
+@pytest.mark.parametrize(
+    ("tags", "expected"),
+    [
+        ("B-X I-X S-Y", ["c"]),
+        ("B-X O U-Y", ["c"]),
+        ("B-X E-X B-Y", ["a b"]),
+        ("B-X E-Y O", []),
+        ("B-X I-X B-Y", ["a b", "c"]),
+    ],
+)
+def test_strict_wants_an_end_where_the_scheme_marks_ends(read, tags, expected):
+    [record] = read("".join(f"{word} {tag}\n" for word, tag in zip("abc", tags.split(), strict=True)), strict=True)
+    assert [text for _, text in entities(record)] == expected
+
+
+def test_the_whole_file_shows_the_scheme(read):
+    assert read("a B-X\n\n" * 60 + "b S-X", strict=True)[0].objects == ()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "#\thttp://example.org/a\t[2014-01-01]\n1\tFC\tB-ORG\tO\n2\tUlm\tI-ORG\tB-LOC\n3\tO\tO\tO\n",
+        "FC NNP B-NP B-ORG O\nUlm NNP I-NP I-ORG B-LOC\nO UH O O O\n",
+        "FC FC B-ORG _\nUlm Ulm I-ORG B-LOC\nO O _ _\n",
+    ],
+)
+def test_every_level_of_tags_is_read(read, content):
+    assert entities(read(content)[0]) == [("ORG", "FC Ulm"), ("LOC", "Ulm")]
+
+
+def test_a_level_may_start_late(read):
+    assert entities(read("a B-X O\n\n" * 60 + "b B-X B-Y")[-1]) == [("X", "b"), ("Y", "b")]
+
+
+def test_gold_beside_predictions_is_not_taken_for_levels(read):
+    gold = read("a B-X\nb B-Y")
+    assert entities(read("a B-X B-X\nb B-Y O", gold=gold)[0]) == [("X", "a")]
+    assert entities(read("a B-X O\nb B-Y B-Z", gold=gold)[0]) == [("Z", "b")]
+    with pytest.raises(SetieError, match="in: two columns of tags mark the same entities"):
+        read("a B-X B-X\nb B-Y O")
+    with pytest.raises(SetieError, match="repeat gold, and the last mark nothing"):
+        read("a B-X O\nb B-Y O", gold=gold)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\t O\na B-X\n  O\nb B-Y",
+        "\tO\na\tB-X\n \tO\nb\tB-Y",
+        "  _ _ O\na _ _ B-X\n\t _ _ O\nb _ _ B-Y",
+        "1\t \tO\n2\ta\tB-X\n3\t\tO\n4\tb\tB-Y",
+    ],
+)
+def test_a_token_may_be_blank(read, tmp_path, content):
+    [record] = read(content)
+    assert (record.text, entities(record)) == ("  a   b", [("X", "a"), ("Y", "b")])
+    formats.write([record], tmp_path / "out", "conll")
+    assert list(conll.read(tmp_path / "out")) == [record]
 
 
 @pytest.mark.parametrize(

@@ -217,6 +217,125 @@ def test_ids(read, format, fields, id):
     assert read(format, fields)[0].id == id
 
 
+@pytest.mark.parametrize("format", ITEMS)
+def test_fields_that_are_not_read_are_named_once(read, format, caplog):
+    read(format, {"entities": None} if format == "rebel" else {"empty": []})
+    assert not caplog.text
+    read(format, f"{json.dumps(ITEMS[format] | {'answers': [[0, 3]]})}\n" * 3)
+    [message] = caplog.messages
+    assert "in: fields that are not read: " in message and "'answers' (3)" in message
+
+
+def entity_at(label="X", **argument):
+    return {"objects": [{"kind": "entity", "label": label, "arguments": [{"role": "mention", **argument}]}]}
+
+
+@pytest.mark.parametrize(
+    ("format", "content", "names"),
+    [
+        ("jsonl", {"objects": [ITEMS["jsonl"]["objects"][0] | {"topic": "a"}] * 2}, "'objects.topic' (2);"),
+        ("jsonl", entity_at(offsets=[0, 3]), "'objects.arguments.offsets' (1);"),
+        ("jsonl", entity_at(spans=[[0, 3]], start=0, end=1), "'objects.arguments.start' (1), 'objects.arguments.end'"),
+        ("jsonl", entity_at(text="Ada", mentions=[[0, 3]]), "'objects.arguments.mentions' (1);"),
+        ("dygie", {"relation": [[[0, 1, 3, 3, "Knows"]]]}, "'relation' (1);"),
+        ("uie", {"event": [MET_UIE | {"args": [ADA_UIE | {"negated": False}]}]}, "'event.args.negated' (1);"),
+        ("docred", {"vertexSet": [[{"sent_id": 0, "pos": [0, 1], "kb": "Q1"}]] * 2}, "'vertexSet.kb' (2);"),
+    ],
+)
+def test_fields_within_are_named_too(read, format, content, names, caplog):
+    read(format, content)
+    assert f"not read: {names}" in caplog.text
+
+
+def test_start_and_end_are_a_span(read, caplog):
+    assert shown(read("jsonl", entity_at(start=0, end=12))[0]) == [f"X(mention={ADA})"]
+    assert shown(read("jsonl", entity_at(start=None, end=None, text="Ada"))[0]) == ['X(mention="Ada")']
+    assert not caplog.text
+    with pytest.raises(SetieError, match="'start' and 'end' must both be whole numbers"):
+        read("jsonl", entity_at(start=0))
+    with pytest.raises(SetieError, match=re.escape("the offsets [[0, 2]] cover 'Ad', not 'Ada'")):
+        read("jsonl", entity_at(start=0, end=2, text="Ada"))
+
+
+@pytest.mark.parametrize(
+    ("format", "content", "expected", "counted"),
+    [
+        ("jsonl", entity_at(spans=[[12, 17]]), f"X(mention={MET})", "arguments whose"),
+        ("jsonl", entity_at(spans=[[12, 17]], text="met"), f"X(mention={MET})", "arguments whose"),
+        ("jsonl", entity_at(spans=[[0, 4], [12, 13], [16, 24]]), 'X(mention="Ada Babbage"[0:3,17:24])', "arguments"),
+        ("jsonl", entity_at(text="Ada\xa0"), 'X(mention="Ada")', "arguments whose"),
+        ("jsonl", entity_at(spans=[[3, 4]]), 'X(mention=" "[3:4])', "arguments of white space alone"),
+        ("jsonl", entity_at("X ", text="Ada"), 'X(mention="Ada")', "labels, roles and types"),
+        ("jsonl", entity_at(role=" who"), "X(who=null)", "labels, roles and types"),
+        ("jsonl", entity_at(type="Per\t"), "X(mention:Per=null)", "labels, roles and types"),
+        ("aste", "a####[([0], [], 'POS ')]", 'POS(aspect="a"[0:1], opinion=null)', "labels"),
+        ("conll", "a\tB-X\n \tI-X", 'X(mention="a"[0:1])', "arguments whose"),
+    ],
+)
+def test_outer_white_space_is_trimmed_and_counted(read, format, content, expected, counted, caplog):
+    assert shown(read(format, content)[0]) == [expected]
+    [message] = caplog.messages
+    assert re.search(rf"in: {counted}.*: 1 \(the first: record 1\)", message)
+
+
+def test_mentions_are_trimmed(read):
+    [record] = read("jsonl", entity_at(spans=[[0, 3]], mentions=[[3, 13]]))
+    assert record.objects[0].arguments[0].mentions == ((4, 12),)
+
+
+def test_a_stored_record_opens_as_it_was_stored():
+    fields = {"text": TEXT, "meta": json.loads("[" * 200 + "]" * 200)} | entity_at("X ", spans=[[0, 4]])
+    assert shown(formats.jsonl.parse(json.dumps(fields))) == ['X (mention="Ada "[0:4])']
+
+
+PREDICTED = {
+    "predicted_ner": [[[3, 3, "Org", 4.5, 0.75]]],
+    "predicted_events": [[[[2, "Meet", 2.5, 0.5], [0, 1, "Who", 1.5, 0.25]]]],
+}
+
+
+def test_dygie_predictions_stand_beside_a_copy_of_gold(read):
+    line = json.dumps(ITEMS["dygie"] | PREDICTED)
+    [record] = read("dygie-predicted", line)
+    assert [(str(item), item.score) for item in record.objects] == [(f"Org(mention={BABBAGE})", 0.75), (MEETING, 0.5)]
+    assert read("dygie-gold", line) == read("dygie", {}) == read("dygie-predicted", LINES["dygie"])
+    with pytest.raises(SetieError, match=r"in:1: .*--format dygie-predicted .* --format dygie-gold"):
+        read("dygie", line)
+
+
+def test_a_dygie_document_without_predictions_never_gets_those_of_gold(read, caplog):
+    line, failed = (json.dumps(ITEMS["dygie"] | more) for more in (PREDICTED, {"_FAILED_PREDICTION": True}))
+    assert [len(record.objects) for record in read("dygie-predicted", f"{failed}\n{line}")] == [0, 2]
+    assert "DyGIE++ failed, which have no predictions: 1" in caplog.text
+    with pytest.raises(SetieError, match="in:2: only some documents have predicted_ fields"):
+        read("dygie-predicted", f"{LINES['dygie']}\n{line}")
+
+
+@pytest.mark.parametrize("content", ['\n{"text": "a"}\n', '[{"text": "a"}]', '[\n{"text": "a"}]', '{\n"text": "a"}'])
+def test_json_is_text_only_on_request(read, tmp_path, content):
+    assert [record.text for record in read("text", content)] == content.splitlines()
+    with pytest.raises(SetieError, match=r"in:[12]: this looks like JSON; pass --format jsonl"):
+        list(formats.read(tmp_path / "in", "text", assumed=True))
+
+
+@pytest.mark.parametrize("content", ["", "\n[1] Soup\nTea", "{sic} soup", 'Soup\n{"text": "a"}'])
+def test_other_text_needs_no_flag(read, tmp_path, content):
+    assert read("text", content) == list(formats.read(tmp_path / "in", "text", assumed=True))
+
+
+@pytest.mark.parametrize("format", ITEMS)
+@pytest.mark.parametrize("frame", ["{}", "[{}]"])
+@pytest.mark.parametrize("depth", [100, 900, 100_000])
+def test_deep_json_is_refused(read, format, frame, depth):
+    with pytest.raises(SetieError, match=r"in:1: .*at most 100 lists and objects"):
+        read(format, frame.format(f'{LINES[format][:-1]}, "meta": {"[" * depth}{"]" * depth}}}'))
+
+
+def test_only_nesting_counts_as_depth(read):
+    meta = [json.loads("[" * 98 + "]" * 98), [[]] * 200, "\\", '"' + "[" * 200, "", "é{" * 200]
+    assert read("jsonl", {"meta": meta})[0].meta == meta
+
+
 def test_dygie_counts_from_the_start_of_the_document(read):
     records = read("dygie", '{"sentences": [["a", "b"], ["c"]], "ner": [[], [[2, 2, "X"]]]}')
     assert [shown(record) for record in records] == [[], ['X(mention="c"[0:1])']]
@@ -250,7 +369,7 @@ def test_rebel_counts_surface_forms_that_differ(read, caplog):
         ("jsonl", {"text": "\ud83d"}, "half of a character"),
         ("jsonl", {"text": "short"}, "outside the 5 characters"),
         ("jsonl", {"tokens": [[4, 5], [0, 1]]}, "in order"),
-        ("jsonl", '{"text": ' + "[" * 5000, "unexpected structure"),
+        ("jsonl", '{"text": ' + "[" * 5000, "at most 100 lists and objects"),
         ("aste", "a b", "expected a sentence, ####"),
         ("aste", "a####[([0], [0]", "expected a sentence, ####"),
         ("aste", "a####[('a', 'a', 'POS')]", "token indices"),

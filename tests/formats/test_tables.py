@@ -51,6 +51,26 @@ def test_one_column_needs_no_name_and_is_never_split(read):
     assert records == [Record("1", "Gut, aber kalt; schade"), Record("2", ""), Record("3", TEXT)]
 
 
+@pytest.mark.parametrize("first", ["The tea was cold.", "Great food", "Awful!", "汤很凉", '"Hot, good"'])
+def test_a_text_is_not_taken_for_the_header(read, first):
+    with pytest.raises(SetieError, match=r"in:1: is .* the header\? If so, give it as --column"):
+        read(f"{first}\nMore\n", None)
+    assert [record.text for record in read(f"{first}\nMore\n", first.strip('"'))] == ["More"]
+
+
+@pytest.mark.parametrize(("name", "said"), [("Review Text", False), ("comments", False), ("Avis_1", True)])
+def test_an_unusual_header_is_named(read, caplog, name, said):
+    assert [record.text for record in read(f"{name}\nMore\n", None)] == ["More"]
+    assert (f"{name!r} was taken for the header" in caplog.text) == said
+
+
+def test_the_name_of_the_output_chooses_tabs(setie, tmp_path):
+    (tmp_path / "in.csv").write_text('text\n"a\tb, c"\n')
+    assert setie("convert", tmp_path / "in.csv", "--out", tmp_path / "p.tsv")[0] == 0
+    assert (tmp_path / "p.tsv").read_text(encoding="utf-8-sig").startswith("id\ttext\tkind\t")
+    assert [record.text for record in formats.read(tmp_path / "p.tsv", "tsv", "text")] == ["a\tb, c"]
+
+
 def test_tsv_may_leave_quotes_bare(read):
     assert read('text\tn\n"Great" food\t1\n', format="tsv")[0].text == '"Great" food'
 

@@ -27,6 +27,11 @@ def test_headers_and_other_line_ends_are_accepted(tmp_path):
     assert list(tags.read(tmp_path / "in", RECORDS, strict=True))[2].objects == ()
 
 
+def test_strict_wants_an_end_where_the_scheme_marks_ends(tmp_path):
+    (tmp_path / "in").write_text("O\nB-LOC\nI-LOC\nO\n\nS-PER")
+    assert [len(record.objects) for record in tags.read(tmp_path / "in", RECORDS, strict=True)] == [0, 0, 1]
+
+
 def test_no_word_is_split(capsys, caplog):
     formats.write([marked("antiviral drugs", A="anti", B="viral drugs")], None, "tags")
     assert capsys.readouterr().out == "B-A\nO\n\n"

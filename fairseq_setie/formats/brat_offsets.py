@@ -1,0 +1,63 @@
+"""How an .ann file counts offsets. The text that it records beside each span shows which way it is."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, product
+from typing import NamedTuple
+
+from ..records import Span
+
+
+class Marked(NamedTuple):
+    """What a `T` line says: its fragments, and the text that they cover, if it records that."""
+
+    spans: list[Span]
+    recorded: str
+
+    def readings(self, text: str) -> Iterator[str]:
+        """What the spans cover on one line, in the file's order and in the text's."""
+        for spans in self.spans, sorted(self.spans):
+            yield re.sub(r"[\r\n]", " ", " ".join(text[start:end] for start, end in spans))
+
+    def fits(self, text: str) -> bool:
+        start, end = self.spans[0]
+        if not self.recorded or (len(self.spans) == 1 and text[start:end] == self.recorded):
+            return True
+        wanted = self.recorded, self.recorded.strip()
+        return any(reading in wanted for reading in self.readings(text))
+
+
+def in_characters(text: str, marks: Sequence[Marked]) -> Sequence[Marked]:
+    """`marks` with offsets that count the characters of `text`, by the counting that fits the most of them."""
+
+    def fitting(candidates: Sequence[Marked]) -> int:
+        return sum(mark.fits(text) for mark in candidates)
+
+    best, most = marks, fitting(marks)
+    if most < len(marks):
+        for offsets in _countings(text):
+            moved = [Marked([_moved(span, offsets) for span in mark.spans], mark.recorded) for mark in marks]
+            if (count := fitting(moved)) > most:
+                best, most = moved, count
+            if most == len(marks):
+                break
+    return best
+
+
+def _countings(text: str) -> Iterator[list[int]]:
+    """The offset of each character, and of the end, under each way in which tools count.
+
+    They count characters, UTF-16 units or UTF-8 bytes, with or without a byte-order mark. And an editor or git may
+    have changed the line ends of the text since it was annotated.
+    """
+    line_ends: list[dict[str, int]] = [{}, {"\r": 0}, {"\r": 0, "\n": 2}]
+    units = ("utf-32-le", 4), ("utf-16-le", 2), ("utf-8", 1)
+    for (encoding, size), line_end in product(units, line_ends):
+        widths = {character: len(character.encode(encoding)) // size for character in {*text, "\ufeff"}} | line_end
+        for start in 0, widths["\ufeff"]:
+            yield list(accumulate(map(widths.__getitem__, text), initial=start))
+
+
+def _moved(span: Span, offsets: list[int]) -> Span:
+    return bisect_left(offsets, span[0]), bisect_left(offsets, span[1])

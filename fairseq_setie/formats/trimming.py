@@ -1,0 +1,78 @@
+"""Outer white space in spans and names. No model predicts it, so it is removed from whatever is read."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ..errors import located
+from ..records import Argument, Object, Record, Span
+from .tally import Tally
+
+
+def trimmed(records: Iterable[Record], file: str) -> Iterator[Record]:
+    """`records` without outer white space in spans, labels, roles and types. Warnings count the changes."""
+    trimmer = _Trimmer(file)
+    for record in records:
+        yield trimmer.record(record) if _is_padded(record) else record
+    for tally in trimmer.spans, trimmer.blank, trimmer.names:
+        tally.warn()
+
+
+def _is_padded(record: Record) -> bool:
+    """A quick look, which spares most records from being rebuilt."""
+    text = record.text
+    for item in record.objects:
+        if item.label != item.label.strip():
+            return True
+        for argument in item.arguments:
+            for string in argument.role, argument.type, argument.text:
+                if string and string != string.strip():
+                    return True
+            if argument.mentions or len(argument.spans) > 1:
+                for start, end in argument.spans + argument.mentions:
+                    if text[start].isspace() or text[end - 1].isspace():
+                        return True
+    return False
+
+
+def without_padding(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+    """`spans` of `text`, each less its outer white space, and without those that hold nothing else."""
+    parts = ((start, text[start:end]) for start, end in spans)
+    return tuple(
+        (start + len(part) - len(part.lstrip()), start + len(part.rstrip())) for start, part in parts if part.strip()
+    )
+
+
+class _Trimmer:
+    def __init__(self, file: str) -> None:
+        self.file, self.place = file, ""
+        self.spans = Tally(f"{file}: arguments whose outer white space was trimmed")
+        self.blank = Tally(f"{file}: arguments of white space alone, which no model can find")
+        self.names = Tally(f"{file}: labels, roles and types whose outer white space was trimmed")
+
+    def record(self, record: Record) -> Record:
+        self.place = f"record {record.id}"
+        with located(f"{self.file}: {self.place}"):
+            return replace(record, objects=tuple(self._object(item, record.text) for item in record.objects))
+
+    def _object(self, item: Object, text: str) -> Object:
+        arguments = tuple(self._argument(argument, text) for argument in item.arguments)
+        return replace(item, label=self._name(item.label), arguments=arguments)
+
+    def _argument(self, argument: Argument, text: str) -> Argument:
+        named = replace(argument, role=self._name(argument.role), type=self._name(argument.type or "") or None)
+        if named.text is None:
+            return named
+        if named.text.isspace():
+            self.blank.add(self.place)
+            return named
+        if named.spans:
+            spans, mentions = without_padding(text, named.spans), without_padding(text, named.mentions)
+            result = Argument.at(text, named.role, spans, named.type, mentions)
+        else:
+            result = replace(named, text=named.text.strip())
+        self.spans.add(self.place, result != named)
+        return result
+
+    def _name(self, name: str) -> str:
+        self.names.add(self.place, name != name.strip())
+        return name.strip()
