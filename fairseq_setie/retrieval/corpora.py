@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,9 @@ logger = logging.getLogger(__name__)
 _COLLECTIONS = ".jsonl", ".json", ".ndjson", ".tsv"
 _IDS = "wikipedia_id", "_id", "id", "docid", "doc_id", "pid"
 _HEADINGS = "url", "title", "text", "body", "contents", "passage"
+_SAMPLE = 20  # lines that show the order of the columns
+_ID = re.compile(r"[!-~]*[A-Za-z0-9]")
+_URL = "http://", "https://"
 _LAYOUTS = "BEIR, Pyserini or KILT JSON lines, MS MARCO's TSV, or a folder of text files"
 
 
@@ -98,8 +101,16 @@ def _kilt_text(title: str, paragraphs: list[str]) -> str:
 
 def _read_tsv(lines: Placed) -> Iterator[Document]:
     """MS MARCO's passages (id, text) or documents (id, URL, title, text). Nothing is quoted."""
-    width = 0
-    for place, line in lines:
+    width, lines = 0, iter(lines)
+    sample = list(islice(lines, _SAMPLE))
+    swapped = [(place, cells) for place, line in sample if _looks_swapped(cells := line.split("\t"))]
+    if swapped and 2 * len(swapped) >= len(sample):
+        place, cells = swapped[0]
+        raise SetieError(
+            f"{place}: the columns look swapped: {cells[0]!r:.40}, {cells[1]!r:.40}; they must be id and text, "
+            "or id, URL, title and text, in order. If they are, give the corpus as JSON lines"
+        )
+    for place, line in chain(sample, lines):
         cells = line.split("\t")
         if not width:
             width = len(cells)
@@ -122,3 +133,12 @@ def _read_tsv(lines: Placed) -> Iterator[Document]:
         if not id or id[0] == '"' or (" " in id and (width == 4 or not cells[-1])):
             raise SetieError(f"{place}: the first column must hold a document's id, unquoted, not {id!r:.40}")
         yield Document(id, cells[2] if width == 4 else "", cells[-1])
+
+
+def _looks_swapped(cells: list[str]) -> bool:
+    """Whether a row has words before an id, or its URL in the place of the title or the text."""
+    first, *others = (cell.strip() for cell in cells)
+    if len(others) == 1:
+        return (" " in first or not first.isascii()) and _ID.fullmatch(others[0]) is not None
+    urls = [cell.startswith(_URL) and " " not in cell for cell in others]
+    return len(others) == 3 and any(urls) and not urls[0]

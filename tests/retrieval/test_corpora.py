@@ -20,6 +20,8 @@ LAYOUTS = {
     "kilt": (json.dumps(KILT), ("12", "Soup", "Soup is food.\nKinds.\nBroth")),
     "passages": ('7\t"Hot\rsoup', ("7", "", '"Hot\rsoup')),
     "documents": ("D7\thttp://example.org\tSoup\tHot.", ("D7", "Soup", "Hot.")),
+    "titles as ids": ("Hot soup\tIt is food.", ("Hot soup", "", "It is food.")),
+    "words": ("word-0001\tsoup", ("word-0001", "", "soup")),
     "no body": ("D7\thttp://example.org\tSoup\t", ("D7", "Soup", "")),
 }
 
@@ -51,6 +53,11 @@ def test_layouts(tmp_path, layout, frame, name):
         (b"My corpus\t\n1\ta", "1: the first column"),
         (b"1\ta\r2\tb\r3\tc", "1: the lines end in CR"),
         (b"text\tid\nHot.\t1", "1: the columns must be"),
+        (b"Soup is hot.\td1\nTea is too.\td2", "1: the columns look swapped"),
+        (b"sentence\tkey\nSoup is hot.\t1", "2: the columns look swapped"),
+        ("汤很凉\t1".encode(), "1: the columns look swapped"),
+        (b"D1\tSoup\thttp://example.org\tHot.", "1: the columns look swapped"),
+        (b'{"id": 1, "text": "a", "more": ' + b"[" * 900 + b"]" * 900 + b"}", "1: JSON may nest at most 100"),
     ],
 )
 def test_a_malformed_line_is_named(tmp_path, content, message):
