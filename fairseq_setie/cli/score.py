@@ -8,13 +8,15 @@ from pathlib import Path
 
 from .. import formats
 from ..errors import SetieError, located
-from ..files import write_stdout
+from ..files import name_of, write_stdout
 from ..formats import conll, tags
+from ..formats.trimming import trimmed
 from ..records import ENTITY, RELATION, Record
 from ..schema import Schema, aligned
 from ..scoring import MULTICONER, CoarseClasses, Rule, check_paired, evaluate
 from ..scoring.measures import MEASURES, measures_of, objects_of
 from ..scoring.rule import lack_offsets
+from ..scoring.spelling import case_clashes
 from ..scoring.table import table
 from . import options
 
@@ -96,9 +98,12 @@ def _coarse(args: argparse.Namespace, files: dict[Path, list[Record]]) -> Coarse
 
 
 def read_gold(args: argparse.Namespace) -> tuple[list[Record], Rule]:
-    gold = list(aligned(read(args.gold, args.format, args.bio), {}))
+    format = options.annotated_format(args.format, args.gold)
+    gold = list(aligned(read(args.gold, "dygie-gold" if format == "dygie" else format, args.bio), {}))
+    if not measures_of(gold):
+        raise SetieError(f"{args.gold}: gold has no object to find; check --format, and which of the files is gold")
     if not measures_of(gold, args.kinds):
-        logger.warning(f"{args.gold}: there is nothing to find, so F1 is 0; check --format and --kinds")
+        raise SetieError(f"{args.gold}: gold has no {' or '.join(args.kinds)} to find; check --kinds")
     return gold, _rule(args, gold)
 
 
@@ -124,6 +129,9 @@ def read_predictions(path: Path, args: argparse.Namespace, gold: Sequence[Record
     predicted = list(aligned(read(path, args.pred_format, args.bio, gold), roles))
     with located(str(path)):
         check_paired(gold, predicted)
+    if clashes := case_clashes(objects_of(gold, args.kinds), objects_of(predicted, args.kinds), rule):
+        shown = "; ".join(clashes[:5]) + (f"; and {len(clashes) - 5} more" if clashes[5:] else "")
+        logger.warning(f"{path}: {shown}. Names that differ in case do not match; spell them alike")
     if _has_scores(gold) and not _has_scores(predicted):
         logger.warning(f"{args.gold} has scores and {path} has none; are gold and predictions swapped?")
     elif rule.match == "offsets" and lack_offsets(objects_of(predicted, args.kinds)):
@@ -136,12 +144,15 @@ def _has_scores(records: Sequence[Record]) -> bool:
 
 
 def read(path: Path, format: str | None, bio: str, gold: Sequence[Record] | None = None) -> list[Record]:
-    format = options.annotated_format(format, path)
+    """The records of a file of predictions, for `gold` if there is any. Only `dygie` differs for a gold file."""
+    format, strict = options.annotated_format(format, path), bio == "strict"
     if format == TAGS:
         if gold is None:
             raise SetieError(f"{path}: tags hold no text; give the file that they belong to as --gold")
-        return list(tags.read(path, gold, strict=bio == "strict"))
-    return list(conll.read(path, strict=bio == "strict") if format == "conll" else formats.read(path, format))
+        return list(trimmed(tags.read(path, gold, strict), name_of(path)))
+    if format == "conll":
+        return list(trimmed(conll.read(path, strict, gold), name_of(path)))
+    return list(formats.read(path, "dygie-predicted" if format == "dygie" else format))
 
 
 def _labels(value: str) -> list[str]:

@@ -93,7 +93,7 @@ def test_both_forms_of_a_mapping_are_the_same(score):
         ("gold pred --coarse-map twice", "twice: 'artist' is in both 'A' and 'B'"),
         ("gold pred --coarse-map list", "list: expected an object"),
         ("gold pred --coarse-map number", "number: 'Artist' has the value 1"),
-        ("gold pred --coarse --kinds relation", "gold: coarse classes need entities"),
+        ("gold pred --coarse --kinds relation", "gold: gold has no relation"),
     ],
 )
 def test_refusals(score, arguments, message):

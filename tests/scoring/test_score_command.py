@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +17,7 @@ def item(kind, label, *arguments):
 
 
 HOT, SOUP = {"spans": [[0, 3]]}, {"spans": [[4, 8]]}
+DOCUMENT = {"sentences": [["hot", "soup"]], "ner": [[[0, 0, "Heat"], [1, 1, "Food"]]]}
 FILES = {
     "gold": "hot soup####[([1], [0], 'POS')]\nbad tea , bad jam####[([1], [0], 'NEG'), ([4], [3], 'NEG')]\n",
     "pred": "hot soup####[([0], [1], 'POS')]\nbad tea , bad jam####[([1], [0], 'NEG'), ([4], [0], 'NEG')]\n",
@@ -36,7 +38,15 @@ FILES = {
     "other-tokens": record("hot soup", tokens=[[0, 3], [4, 6], [6, 8]]),
     "tags": "hot O\nsoup B-Food\n",
     "ill-formed": "hot O\nsoup I-Food\n",
+    "conlleval": "hot O B-Food\nsoup B-Food O\n",
+    "levels": "hot B-Dish O\nsoup I-Dish B-Food\n",
+    "bare": record("hot soup"),
+    "padded": record("hot soup", item("relation", " POS", {"spans": [[3, 8]]}, {"spans": [[0, 4]]})),
+    "lower": record("hot soup", item("relation", "pos", SOUP, HOT), item("event", "Heat", HOT, SOUP | {"role": "Any"})),
+    "dygie": json.dumps(DOCUMENT),
+    "pure": json.dumps(DOCUMENT | {"predicted_ner": [[[1, 1, "Food"]]], "predicted_relations": [[]]}),
 }
+DYGIE = "--format dygie --pred-format dygie"
 ASTE, CONLL = "--format aste --pred-format aste", "--format conll --pred-format conll"
 pytestmark = pytest.mark.usefixtures("files")
 
@@ -67,7 +77,13 @@ def score(capsys):
         ("unplaced placed", (1, 1, 1), 100, "match:strings"),
         (f"tags ill-formed {CONLL}", (1, 1, 1), 100, "bio:conlleval"),
         (f"tags ill-formed {CONLL} --bio strict", (0, 1, 0), 0, "bio:strict"),
-        ("empty empty --macro --compare empty", (0, 0, 0), 0, "entity|"),
+        ("placed bare --macro --compare bare", (0, 1, 0), 0, "relation|"),
+        (f"tags conlleval {CONLL}", (0, 1, 1), 0, "entity|"),
+        (f"levels levels {CONLL}", (2, 2, 2), 100, "entity|"),
+        ("placed padded", (1, 1, 1), 100, "relation|"),
+        ("padded placed", (1, 1, 1), 100, "relation|"),
+        (f"dygie pure {DYGIE}", (1, 2, 1), 66.67, "entity|"),
+        (f"pure pure {DYGIE}", (1, 2, 1), 66.67, "entity|"),
     ],
 )
 def test_headline_in_both_forms(score, arguments, counts, f1, named):
@@ -116,6 +132,10 @@ def test_statistics(score):
         ("mixed placed --compare empty", "empty: the number of records is 0"),
         ("unplaced placed --match offsets", "unplaced: some arguments have no offsets"),
         ("gold pred --format aste", "pred:1: invalid JSON"),
+        ("bare placed", "bare: gold has no object"),
+        ("empty empty", "empty: gold has no object"),
+        ("placed placed --kinds event", "placed: gold has no event to find; check --kinds"),
+        ("padded padded --coarse", "padded: coarse classes need entities"),
         ("mixed missing", "missing: No such file"),
     ],
 )
@@ -129,12 +149,21 @@ def test_refusals(score, arguments, message):
     ("arguments", "message"),
     [
         ("placed unplaced", "--match strings"),
-        ("placed placed --kinds event", "nothing to find"),
+        ("mixed lower", "lower: the relation label 'POS' in gold is 'pos' here; the role 'any' in gold is 'Any' here"),
         ("placed placed --symmetric pos", "gold lacks: pos"),
     ],
 )
 def test_warnings(score, arguments, message):
     assert message in score(arguments).err
+
+
+def test_compare_and_report_read_predictions_too(score, setie):
+    result = json.loads(score(f"dygie dygie {DYGIE} --compare pure --samples 5 --json").out)
+    assert (result["f1"], round(result["comparison"]["other_f1"], 2)) == (100, 66.67)
+    assert setie("report", "pure", "--pred-format", "dygie", "--out", "r.html")[0] == 0
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "Food" in page and "Heat" not in page
+    assert "gold has no object" in setie("report", "placed", "--gold", "bare", "--out", "s.html")[2]
 
 
 def test_plain_scoring_imports_neither_numpy_nor_torch():
