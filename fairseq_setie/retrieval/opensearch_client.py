@@ -15,13 +15,15 @@ from urllib.parse import urlsplit
 
 import opensearchpy
 from opensearchpy import OpenSearch, Transport, TransportError
-from opensearchpy.helpers import streaming_bulk
 
 from ..errors import SetieError
 
 USER, PASSWORD, CA_FILE = "SETIE_OPENSEARCH_USER", "SETIE_OPENSEARCH_PASSWORD", "SETIE_OPENSEARCH_CA_FILE"
 
-TRANSIENT = (429, 502, 503, 504)
+TRANSIENT = (429, 500, 502, 503, 504)
+"""A node that leaves in the middle of a request causes a 500, under any of a dozen types of error."""
+SHARD_GONE = ("search_context_missing_exception", "shard_not_found_exception", "illegal_index_shard_state_exception")
+"""These come with a 404, when a shard moves or its node restarts."""
 RETRIES, FIRST_WAIT, LONGEST_WAIT = 8, 1, 60
 """The wait, in seconds, doubles with each retry."""
 
@@ -58,22 +60,35 @@ def connect(url: str) -> tuple[OpenSearch, str]:
 
 def bulk_create(client: OpenSearch, alias: str, sources: Iterable[Json]) -> Iterator[tuple[int, str | None]]:
     """Each source's position, and why the server rejected it, if it did. Those that are retried come late."""
-    for ok, item in streaming_bulk(
-        client,
-        enumerate(sources),
-        expand_action_callback=lambda numbered: ({"create": {"_id": str(numbered[0])}}, numbered[1]),
-        chunk_size=BULK_DOCUMENTS,
-        max_chunk_bytes=BULK_BYTES,
-        raise_on_error=False,  # or it would raise for an item's 429 too, and not retry
-        max_retries=RETRIES,
-        initial_backoff=FIRST_WAIT,
-        max_backoff=LONGEST_WAIT,
-        index=alias,
-        require_alias="true",  # or the server would create anew an index that was deleted meanwhile
-    ):
-        answer = item["create"]
-        stored = ok or answer["status"] == 409  # by an earlier attempt, whose answer was lost
-        yield int(answer["_id"]), None if stored else refusal(answer["status"], answer.get("error"))
+    for pending in _bulks(map(client.transport.serializer.dumps, sources)):
+        attempt = 0
+        while pending:
+            if attempt:
+                time.sleep(_wait(attempt - 1))
+            body = [line for number, source in pending.items() for line in ({"create": {"_id": str(number)}}, source)]
+            # Without `require_alias`, the server would create anew an index that was deleted meanwhile.
+            items = client.bulk(body=body, index=alias, require_alias="true")["items"]
+            for number, item in zip(list(pending), items, strict=True):
+                status, error = item["create"]["status"], item["create"].get("error")
+                if attempt == RETRIES or not _is_transient(status, error):
+                    del pending[number]
+                    stored = status < 300 or status == 409  # by an earlier attempt, whose answer was lost
+                    yield number, None if stored else refusal(status, error)
+            attempt += 1
+
+
+def _bulks(sources: Iterable[str]) -> Iterator[dict[int, str]]:
+    """As many sources as one request may hold, by their positions."""
+    bulk: dict[int, str] = {}
+    size = 0
+    for number, source in enumerate(sources):
+        length = len(source.encode(errors="surrogatepass"))
+        if bulk and (len(bulk) == BULK_DOCUMENTS or size + length > BULK_BYTES):
+            yield bulk
+            bulk, size = {}, 0
+        bulk[number] = source
+        size += length
+    yield bulk
 
 
 def multi_search(client: OpenSearch, name: str, searches: Sequence[Json], url: str) -> list[Json]:
@@ -89,7 +104,7 @@ def _answers(client: OpenSearch, name: str, searches: Sequence[Json], url: str) 
         body = [line for i in pending for line in (_HEADER, searches[i])]
         fault = None
         for i, answer in zip(pending, client.msearch(body=body, index=name)["responses"], strict=False):
-            if "error" in answer and answer.get("status") not in TRANSIENT:
+            if "error" in answer and not _is_transient(answer.get("status"), answer["error"]):
                 raise SetieError(f"{url}: {refusal(answer.get('status'), answer['error'])}")
             if problem := _shortfall(answer):
                 fault = problem
@@ -111,6 +126,15 @@ def _shortfall(answer: Json) -> str | None:
     if shards["failed"] or shards["successful"] < shards["total"]:
         return f"only {shards['successful']} of {shards['total']} shards answered"
     return None
+
+
+def _is_transient(status: object, error: Any) -> bool:
+    """Whether the same request may succeed later."""
+    return status in TRANSIENT or _reason(error).startswith(SHARD_GONE)
+
+
+def _error_in(failure: TransportError) -> Any:
+    return failure.info.get("error") if isinstance(failure.info, dict) else None
 
 
 def _reason(error: Any) -> str:
@@ -138,7 +162,7 @@ class _PatientTransport(Transport):
                 answer = None
             except TransportError as error:
                 lost = self.reached and isinstance(error, opensearchpy.ConnectionError) and not _is_untrusted(error)
-                if not lost and error.status_code not in TRANSIENT:
+                if not lost and not _is_transient(error.status_code, _error_in(error)):
                     raise SetieError(f"{self.url}: {_failure(error)}") from None
                 _back_off(attempt, self.url, _failure(error))
                 attempt += 1
@@ -152,9 +176,13 @@ class _PatientTransport(Transport):
 def _back_off(attempt: int, url: str, fault: str) -> None:
     if attempt == RETRIES:
         raise SetieError(f"{url}: {fault}. Gave up after {RETRIES} retries; run this again when the cluster is well")
-    wait = min(FIRST_WAIT * 2**attempt, LONGEST_WAIT) * random.uniform(0.5, 1)
+    wait = _wait(attempt) * random.uniform(0.5, 1)
     logger.info("%s: %s; trying again in %.0f s", url, fault, wait)
     time.sleep(wait)
+
+
+def _wait(attempt: int) -> float:
+    return min(FIRST_WAIT * 2**attempt, LONGEST_WAIT)
 
 
 def _is_untrusted(error: TransportError) -> bool:
@@ -172,7 +200,7 @@ def _failure(error: TransportError) -> str:
     if isinstance(error, opensearchpy.ConnectionError):
         cause = getattr(getattr(error.info, "__cause__", None), "strerror", None) or "the connection failed"
         return f"cannot reach the server ({cause}); check that it runs, and the URL's scheme, host and port"
-    return refusal(error.status_code, error.info.get("error") if isinstance(error.info, dict) else None)
+    return refusal(error.status_code, _error_in(error))
 
 
 def refusal(status: object, error: Any) -> str:

@@ -29,6 +29,11 @@ SECRET = "sésame-密码"
 WHOLE = {"timed_out": False, "_shards": {"total": 2, "successful": 2, "failed": 0}}
 BUSY = {"status": 429, "error": {"type": "rejected_execution_exception", "reason": "the queue is full"}}
 BAD = {"status": 400, "error": {"type": "outer", "caused_by": {"type": "parse_exception", "reason": "bad input"}}}
+NODE_LEFT = {"type": "node_disconnected_exception", "reason": "[node-2] disconnected"}
+LOST = {"status": 500, "error": {"type": "search_phase_execution_exception", "root_cause": [NODE_LEFT]}}
+NO_CONTEXT = {"type": "search_context_missing_exception", "reason": "No search context found"}
+MOVED = {"status": 404, "error": {"type": "search_phase_execution_exception", "root_cause": [NO_CONTEXT]}}
+NO_PRIMARY = {"status": 503, "error": {"type": "unavailable_shards_exception", "reason": "primary shard is not active"}}
 OK, HANG_UP = (200, {}), None
 
 
@@ -132,6 +137,21 @@ def test_bulk_resends_only_what_was_turned_away(serve, waits):
     assert len(waits) == 2
 
 
+@pytest.mark.parametrize("fault", [LOST, NO_PRIMARY])
+def test_bulk_resends_what_a_lost_node_did_not_store(serve, fault):
+    url, requests = serve(stored((0, fault), (1, {})), stored((0, {})))
+    assert dict(bulk_create(*connect(url), [{"n": 0}, {"n": 1}])) == {0: None, 1: None}
+    assert requests[1][3] == [{"create": {"_id": "0"}}, {"n": 0}]
+
+
+def test_a_bulk_request_is_limited_in_documents_and_bytes(serve, monkeypatch):
+    monkeypatch.setattr(opensearch_client, "BULK_DOCUMENTS", 2)
+    monkeypatch.setattr(opensearch_client, "BULK_BYTES", 100)
+    url, requests = serve(stored((0, {}), (1, {})), stored((2, {})), stored((3, {})))
+    assert list(dict(bulk_create(*connect(url), [{}, {}, {}, {"text": "é" * 60}]))) == [0, 1, 2, 3]
+    assert [len(request[3]) // 2 for request in requests] == [2, 1, 1]
+
+
 def test_bulk_gives_up_on_a_document_in_the_end(serve, waits):
     url, _ = serve(*[stored((0, BUSY))] * (RETRIES + 1))
     [(_, fault)] = bulk_create(*connect(url), [{}])
@@ -156,6 +176,8 @@ def test_a_build_that_lacks_a_document_is_withdrawn(serve, replies, message):
 
 PARTIAL = [
     (BUSY, "the queue is full"),
+    (LOST, "node_disconnected"),
+    (MOVED, "search_context_missing"),
     (WHOLE | {"timed_out": True}, "ran out of time"),
     (WHOLE | {"_shards": {"total": 2, "successful": 1, "failed": 1}}, "only 1 of 2 shards"),
     (WHOLE | {"_shards": {"total": 2, "successful": 1, "failed": 0}}, "only 1 of 2 shards"),
@@ -170,6 +192,13 @@ def test_a_partial_answer_is_asked_for_again_and_never_used(serve, partial, mess
     url, _ = serve(*[answered(partial)] * (RETRIES + 1))
     with pytest.raises(SetieError, match=f"{message}.*Gave up"):
         search(url, 1)
+
+
+@pytest.mark.parametrize("fault", [LOST, MOVED])
+def test_a_request_that_meets_a_lost_node_is_sent_again(serve, fault):
+    url, requests = serve((fault["status"], fault), answered(WHOLE))
+    assert search(url, 1) == [WHOLE]
+    assert requests[0][3] == requests[1][3]
 
 
 def test_a_bad_search_is_not_retried(serve, waits):
