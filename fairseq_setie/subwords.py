@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +16,9 @@ from .records import Span
 _Splitter = Callable[[str], tuple[list[int], list[Span]]]
 _STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 """Corpora have straight quotes, and people's devices type curly ones."""
+_MARKER = re.compile(r"<(triplet|subj|obj|spot|asoc|extra_id_\d+)>")
+"""The tokens that text targets take from a backbone as their markup, whether or not it calls them special."""
+_ADDED_FIRST = re.compile(r'\s*{\s*"added_tokens"')
 
 
 class Word(NamedTuple):
@@ -32,7 +36,11 @@ class Specials:
 
 
 class Subwords:
-    """`definition` is JSON: a `tokenizers` file, or a sentencepiece model under the key "sentencepiece"."""
+    """`definition` is JSON: a `tokenizers` file, or a sentencepiece model under the key "sentencepiece".
+
+    If a `tokenizers` file opens with its "added_tokens", those that are not special are words. In any other, all
+    of them are markup: models were stored that learnt to read them as unknown, and they must go on doing so.
+    """
 
     def __init__(self, definition: str, specials: Specials) -> None:
         self.definition, self.specials = definition, specials
@@ -58,6 +66,22 @@ class Subwords:
 
     def ids(self, phrase: str) -> tuple[int, ...]:
         return tuple(id for word in phrase.split() for id in self.word(word).ids)
+
+    def fits(self, rows: int) -> bool:
+        """Whether an embedding of `rows` has every id that a source can hold."""
+        around_text = self.specials.bos or 0, self.specials.eos, self.specials.unk
+        return max(around_text) < rows and self._markup.issuperset(range(rows, self.size))
+
+    @classmethod
+    def from_backbone(cls, definition: str, specials: Specials, rows: int) -> "Subwords":
+        """From a `tokenizers` file, for an embedding of `rows`. An added word beyond those is split as any other."""
+        content = json.loads(definition)
+        added = content.pop("added_tokens")
+        if all(token["special"] for token in added):
+            return cls(definition, specials)
+        for token in added:
+            token["special"] |= token["id"] >= rows  # text is never matched against a special token
+        return cls(json.dumps({"added_tokens": added} | content, ensure_ascii=False), specials)
 
     @classmethod
     def from_sentencepiece(cls, model: bytes) -> "Subwords":
@@ -102,7 +126,11 @@ def _tokenizers(definition: str) -> tuple[_Splitter, int, dict[str, int]]:
         encoding = tokenizer.encode(" " + word, add_special_tokens=False)
         return encoding.ids, [(start - 1, end - 1) for start, end in encoding.offsets]
 
-    reserved = {token.content: id for id, token in tokenizer.get_added_tokens_decoder().items()}
+    reserved = {
+        token.content: id
+        for id, token in tokenizer.get_added_tokens_decoder().items()
+        if token.special or _MARKER.fullmatch(token.content) or not _ADDED_FIRST.match(definition)
+    }
     return split, tokenizer.get_vocab_size(), reserved
 
 

@@ -1,5 +1,6 @@
 """Tiny backbones with random weights, and small records, for tests that need no download."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+import safetensors.torch
 import torch
 import transformers
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
@@ -78,7 +80,7 @@ def make_backbone(folder, family):
     return _save(model, folder)
 
 
-def make_encoder(folder, family):
+def make_encoder(folder, family, pad_token_id=1):
     """`family` is a `transformers` model type."""
     tokenizer = Tokenizer(models.WordPiece(unk_token="[UNK]"))
     tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
@@ -91,7 +93,8 @@ def make_encoder(folder, family):
     sizes = {"hidden_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4, "max_position_embeddings": 130}
     sizes |= {"hidden_dim": 96} if family == "distilbert" else {"intermediate_size": 96}
     sizes |= {"type_vocab_size": 1} if family == "roberta" else {}
-    config = transformers.AutoConfig.for_model(family, vocab_size=600, pad_token_id=1, initializer_range=0.1, **sizes)
+    sizes |= {"vocab_size": 600, "pad_token_id": pad_token_id}
+    config = transformers.AutoConfig.for_model(family, initializer_range=0.1, **sizes)
     return _save(transformers.AutoModel.from_config(config), folder)
 
 
@@ -101,6 +104,18 @@ def _save(model, folder):
             parameter.data += 0.1 * torch.randn_like(parameter)
     model.save_pretrained(folder)
     return str(folder)
+
+
+def edit_json(path, **fields):
+    path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+
+
+def drop_weights(folder, part):
+    """Removes the weights with `part` in their name."""
+    path = Path(folder) / "model.safetensors"
+    weights = safetensors.torch.load(path.read_bytes())
+    assert any(part in name for name in weights)
+    safetensors.torch.save_file({name: value for name, value in weights.items() if part not in name}, path)
 
 
 def blueprint_for(records, backbone, target="pointer", window=512, **options):

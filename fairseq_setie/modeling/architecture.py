@@ -7,6 +7,20 @@ from ..errors import SetieError
 
 _BORROWED_LAYERS = 2
 """A BERT has no decoder, so copies of this many of its top layers become one."""
+_COUNTING_AFTER_PADDING = (
+    "camembert",
+    "data2vec-text",
+    "esm",
+    "ibert",
+    "longformer",
+    "luke",
+    "roberta",
+    "roberta-prelayernorm",
+    "xlm-roberta",
+    "xlm-roberta-xl",
+    "xmod",
+)
+"""The types of model whose first position is `pad_token_id + 1`."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +106,6 @@ class Architecture:
         if config.is_encoder_decoder:
             raise SetieError(f"--target bio needs an encoder such as BERT as its backbone, not {config.model_type!r}")
         is_bert = _is_bert(config)
-        unused = 0 if config.model_type == "bert" else 2  # RoBERTa and others start counting after their padding id
         return cls(
             family="bert" if is_bert else "encoder",
             vocabulary=config.vocab_size,
@@ -104,10 +117,17 @@ class Architecture:
             hidden_width=config.intermediate_size if is_bert else 0,
             activation="gelu",
             start_id=0,
-            positions=config.max_position_embeddings - unused,
+            positions=config.max_position_embeddings - unused_positions(config),
             epsilon=config.layer_norm_eps if is_bert else 0.0,
             config="" if is_bert else config.to_json_string(),
         )
+
+
+def unused_positions(config: Any) -> int:
+    """How many of an encoder's learnt positions come before the first token's. For an unknown type, at most."""
+    if config.model_type in _COUNTING_AFTER_PADDING:
+        return (config.pad_token_id or 0) + 1
+    return 0 if config.model_type == "bert" else 2
 
 
 def _is_bert(config: Any) -> bool:

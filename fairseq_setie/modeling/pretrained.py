@@ -1,33 +1,48 @@
 """Pretrained backbones from `transformers`: their tokenizers, their shapes, and their weights under our names."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ..errors import SetieError
 from ..subwords import Specials, Subwords
 from .architecture import Architecture
+from .hub import Pretrained
+from .layers import ACTIVATIONS
+
+_SIZES = "vocabulary", "width", "heads", "encoder_layers", "hidden_width"
 
 
 def describe(backbone: str, encoder: bool = False) -> tuple[Architecture, Subwords]:
     """`backbone` is a name on the Hugging Face hub, or a folder."""
-    shape = (Architecture.describe_encoder if encoder else Architecture.describe)(_load("AutoConfig", backbone))
-    tokenizer = _load("AutoTokenizer", backbone)
+    source = Pretrained(backbone)
+    shape, tokenizer = _shape(source, source.config(), encoder), source.tokenizer()
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise source.refusal(f"its {type(tokenizer).__name__} is not a fast tokenizer, so it gives no offsets")
     bos, eos = None if shape.is_t5 else tokenizer.bos_token_id, tokenizer.eos_token_id
     if encoder or shape.family == "bert":
         bos, eos = tokenizer.cls_token_id, tokenizer.sep_token_id
     specials = Specials(bos, eos, tokenizer.pad_token_id, tokenizer.unk_token_id)
     if None in (eos, specials.pad, specials.unk):
-        raise SetieError(f"the tokenizer of {backbone} lacks a token for the end, for padding or for the unknown")
-    return shape, Subwords(tokenizer.backend_tokenizer.to_str(), specials)
+        raise source.refusal("its tokenizer lacks a token for the end, for padding or for the unknown")
+    subwords = Subwords.from_backbone(tokenizer.backend_tokenizer.to_str(), specials, shape.vocabulary)
+    if not subwords.fits(shape.vocabulary):
+        raise source.refusal(f"its tokenizer has {subwords.size:,} tokens, and its embedding only {shape.vocabulary:,}")
+    return shape, subwords
 
 
 def weights(backbone: str, shape: Architecture) -> dict[str, Tensor]:
+    """For a `Transformer` of this `shape`. They lack `head.weight` if the backbone does."""
+    source = Pretrained(backbone)
     if shape.family != "bert":
-        return renamed(_load("AutoModelForSeq2SeqLM", backbone, dtype=torch.float32).state_dict(), shape)
-    theirs, layers = _load("AutoModel", backbone, dtype=torch.float32).state_dict(), range(shape.encoder_layers)
+        model = _model(source, shape)
+        ours = renamed(model.state_dict(), shape)
+        if not shape.tied and source.lacks_head(model):
+            del ours["head.weight"]
+        return ours
+    theirs, layers = _model(source, shape).state_dict(), range(shape.encoder_layers)
     ours = _bert_stack(theirs, shape, "encoder", layers)
     ours |= _bert_stack(theirs, shape, "decoder", layers[-shape.decoder_layers :])
     for stack in ("encoder", "decoder"):  # all of a source is in the first segment
@@ -36,7 +51,8 @@ def weights(backbone: str, shape: Architecture) -> dict[str, Tensor]:
 
 
 def encoder_weights(backbone: str, shape: Architecture) -> dict[str, Tensor]:
-    theirs = _load("AutoModel", backbone, dtype=torch.float32).state_dict()
+    """For the encoder of a `Tagger` of this `shape`."""
+    theirs = _model(Pretrained(backbone), shape).state_dict()
     if shape.config:
         return {f"model.{name}": value for name, value in theirs.items() if not name.startswith("pooler.")}
     segments = theirs["embeddings.token_type_embeddings.weight"][:2].expand(2, -1)  # RoBERTa has one
@@ -72,16 +88,28 @@ def _joined(theirs: Mapping[str, Tensor], names: Iterable[tuple[str, list[str]]]
     }
 
 
-def _load(kind: str, backbone: str, **options: Any) -> Any:
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+def _shape(source: Pretrained, config: Any, encoder: bool) -> Architecture:
     try:
-        return getattr(transformers, kind).from_pretrained(backbone, **options)
-    except (OSError, ValueError) as error:
-        cause = str(error).splitlines()[0]
-        raise SetieError(f"cannot load the backbone {backbone} from a folder or the hub: {cause}") from None
+        shape = Architecture.describe_encoder(config) if encoder else Architecture.describe(config)
+    except AttributeError as error:
+        raise source.refusal(f"a {config.model_type!r} model is not supported, since it has no {error.name}") from None
+    if shape.activation not in ACTIVATIONS:
+        raise source.refusal(f"its activation is {shape.activation!r}, and not one of {', '.join(ACTIVATIONS)}")
+    return shape
+
+
+def _model(source: Pretrained, shape: Architecture) -> Any:
+    """The backbone in `transformers`, if it is still the one that `shape` describes."""
+    encoder = shape.family in ("bert", "encoder")
+    if encoder:
+        model = source.model("AutoModel", unused=["pooler"])
+    else:
+        model = source.model("AutoModelForSeq2SeqLM", unused=["lm_head"] if shape.tied else [])
+    now = _shape(source, model.config, encoder)
+    sizes = _SIZES if encoder else (*_SIZES, "decoder_layers")
+    if now.family != shape.family or any(getattr(now, size) != getattr(shape, size) for size in sizes):
+        raise replace(source, way_out="Prepare the data again").refusal("it has changed since the data was prepared")
+    return model
 
 
 def _bart_names(shape: Architecture) -> Iterator[tuple[str, list[str]]]:

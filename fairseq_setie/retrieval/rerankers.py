@@ -2,16 +2,16 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
-import transformers
 from torch import Tensor, nn
 
-from ..errors import SetieError
 from ..modeling import kernels
+from ..modeling.architecture import unused_positions
 from ..modeling.batches import batched, padded
+from ..modeling.hub import Pretrained
 
 Pair = tuple[str, str]
 Inputs = dict[str, list[list[int]]]
@@ -20,24 +20,28 @@ LONGEST_INPUT = 512
 BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
 """On a CPU, a batch should stay in the cache."""
 
+ANSWERS = ("true", "false"), ("yes", "no"), ("sim", "não"), ("Sim", "Não")
+"""The words with which published monoT5s answer: those on T5 and the largest on mT5, the others on mT5, and two
+generations on the Portuguese PTT5."""
+_PROBES = [
+    ("What is the capital of France?", "Paris is the capital of France."),
+    ("What is the capital of France?", "Bake the bread for an hour."),
+]
+
 
 def load(name: str, device: str | None = None) -> "Reranker":
     """`name` is on the Hugging Face hub, or a folder. A T5 is taken for a monoT5."""
     device = kernels.chosen_device(device)
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        kind = MonoT5 if transformers.AutoConfig.from_pretrained(name).model_type in ("t5", "mt5") else CrossEncoder
-        return kind(name, torch.device(device))
-    except (OSError, ValueError) as error:
-        cause = str(error).splitlines()[0]
-        raise SetieError(f"cannot load the re-ranker {name}: {cause}\nName another, or pass --reranker none") from None
+    source = Pretrained(name, "re-ranker", "Name another, or pass --reranker none")
+    kind = MonoT5 if source.config().model_type in ("t5", "mt5") else CrossEncoder
+    return kind(source, torch.device(device))
 
 
 class Reranker(ABC):
-    def __init__(self, name: str, model: Any, device: torch.device) -> None:
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        positions = getattr(model.config, "max_position_embeddings", LONGEST_INPUT + 2) - 2  # RoBERTa skips two
+    def __init__(self, source: Pretrained, model: Any, device: torch.device) -> None:
+        self._tokenizer, self._rows = source.tokenizer(), model.config.vocab_size
+        positions = getattr(model.config, "max_position_embeddings", LONGEST_INPUT + 2)
+        positions -= max(2, unused_positions(model.config))
         self._longest = min(LONGEST_INPUT, self._tokenizer.model_max_length, positions)
         self._device, self._bf16 = device, kernels.gains_from_bf16(device)
         self._model = _sped_up(model, self._bf16).to(device).eval()
@@ -58,9 +62,12 @@ class Reranker(ABC):
                 scores[rows] = self._forward({name: self._padded(name, ids, rows) for name, ids in inputs.items()})
         return scores.tolist()
 
-    def _padded(self, name: str, values: list[list[int]], rows: list[int]) -> Tensor:
-        padding = (self._tokenizer.pad_token_id or 0) if name == "input_ids" else 0
-        return padded([values[row] for row in rows], padding).to(self._device)
+    def _padded(self, name: str, values: list[list[int]], rows: Iterable[int]) -> Tensor:
+        if name != "input_ids":
+            return padded([values[row] for row in rows], 0).to(self._device)
+        ids = padded([values[row] for row in rows], self._tokenizer.pad_token_id or 0)
+        unembedded = ids >= self._rows  # a tokenizer can be longer than its embedding
+        return ids.masked_fill(unembedded, self._tokenizer.unk_token_id or 0).to(self._device)
 
     @abstractmethod
     def _encode(self, sentences: list[str], passages: list[str]) -> Inputs: ...
@@ -73,15 +80,14 @@ class Reranker(ABC):
 class CrossEncoder(Reranker):
     """The score is the model's one logit, or the log-probability of the second of two classes."""
 
-    def __init__(self, name: str, device: torch.device) -> None:
-        kind = transformers.AutoModelForSequenceClassification
-        model, report = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True)
-        if report["missing_keys"] or model.config.num_labels > 2:
-            raise ValueError("it is no T5, and has no trained head that scores relevance")
+    def __init__(self, source: Pretrained, device: torch.device) -> None:
+        model = source.model("AutoModelForSequenceClassification")
+        if model.config.num_labels > 2:
+            raise source.refusal(f"its head has {model.config.num_labels} classes, so it does not score relevance")
         if model.config.model_type == "bert":  # the head reads one token, so the last layer need finish no other
             last = model.bert.encoder.layer[-1].attention.output
             last.register_forward_pre_hook(lambda _, states: tuple(state[:, :1] for state in states))
-        super().__init__(name, model, device)
+        super().__init__(source, model, device)
 
     def _encode(self, sentences: list[str], passages: list[str]) -> Inputs:
         return dict(self._tokenizer(sentences, passages, truncation=True, max_length=self._longest))
@@ -92,16 +98,43 @@ class CrossEncoder(Reranker):
 
 
 class MonoT5(Reranker):
-    """The score is the log-probability of "true" against "false", after `Query: … Document: … Relevant:`."""
+    """The score is the log-probability of "true" against "false", after `Query: … Document: … Relevant:`.
 
-    def __init__(self, name: str, device: torch.device) -> None:
-        super().__init__(name, transformers.AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32), device)
-        answers = self._ids(["true", "false"], self._longest)
-        if any(len(ids) != 1 for ids in answers):
-            raise ValueError('its vocabulary lacks "true" or "false"')
-        head = self._model.lm_head.weight[[ids[0] for ids in answers]]
-        self._model.lm_head = _Linear(nn.Parameter(head), None)
+    Or that of another pair of `ANSWERS`, if the model was taught those.
+    """
+
+    def __init__(self, source: Pretrained, device: torch.device) -> None:
+        model = source.model("AutoModelForSeq2SeqLM")
+        if source.lacks_head(model):
+            raise source.refusal("it has no trained weights for lm_head.weight")
+        super().__init__(source, model, device)
         self._suffix = [*self._ids(["Relevant:"], self._longest)[0], self._tokenizer.eos_token_id]
+        if not (answers := self._answers()):
+            raise source.refusal('its vocabulary lacks "true" and "false", and "yes" and "no"')
+        self._model.lm_head = _Linear(nn.Parameter(self._model.lm_head.weight[answers]), None)
+
+    def _answers(self) -> list[int] | None:
+        """The first tokens of its two answers. No file of a model names them, so it is asked.
+
+        If no pair gets most of its probability, an mT5 is taken to answer "yes" and "no", and a T5 the first it can.
+        """
+        spelt = {words: self._ids(list(words), self._longest) for words in ANSWERS}
+        known = {
+            words: [yes[0], no[0]]
+            for words, (yes, no) in spelt.items()
+            if len(yes) == 1 and yes[0] != no[0] and self._tokenizer.unk_token_id not in (yes[0], no[0])
+            if max(yes[0], no[0]) < self._rows
+        }
+        if len(known) > 1:
+            inputs = self._encode(*map(list, zip(*_PROBES, strict=True)))
+            batch = {name: self._padded(name, ids, range(len(_PROBES))) for name, ids in inputs.items()}
+            with torch.inference_mode(), torch.autocast(self._device.type, torch.bfloat16, enabled=self._bf16):
+                said = self._logits(batch).softmax(1).mean(0)
+            likeliest = max(known.values(), key=lambda ids: float(said[ids].sum()))
+            if said[likeliest].sum() > 0.5:
+                return likeliest
+        usual = ("yes", "no") if self._model.config.model_type == "mt5" else ("true", "false")
+        return known.get(usual) or next(iter(known.values()), None)
 
     def _ids(self, texts: list[str], longest: int) -> list[list[int]]:
         return self._tokenizer(texts, add_special_tokens=False, truncation=True, max_length=longest)["input_ids"]
@@ -114,9 +147,12 @@ class MonoT5(Reranker):
         return {"input_ids": rows, "attention_mask": [[1] * len(row) for row in rows]}
 
     def _forward(self, batch: dict[str, Tensor]) -> Tensor:
+        return self._logits(batch).log_softmax(1)[:, 0]
+
+    def _logits(self, batch: dict[str, Tensor]) -> Tensor:
+        """[pairs, outputs] For the first token of the answer."""
         start = torch.full_like(batch["input_ids"][:, :1], self._model.config.decoder_start_token_id)
-        logits = self._model(**batch, decoder_input_ids=start, use_cache=False).logits
-        return logits[:, 0].float().log_softmax(1)[:, 0]
+        return self._model(**batch, decoder_input_ids=start, use_cache=False).logits[:, 0].float()
 
 
 class _Linear(kernels.Linear):

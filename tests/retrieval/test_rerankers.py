@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 import transformers
-from tiny import DEVICES, reviews
+from tiny import DEVICES, drop_weights, edit_json, reviews
 from tokenizers import processors
 
 from fairseq_setie import SetieError
@@ -83,6 +83,73 @@ def test_threads_share_a_reranker(bert, tmp_path):
 
 
 def test_a_model_that_cannot_rerank_is_refused(bert, backbones, tmp_path):
-    for name, cause in (bert, "no trained head"), (backbones["t5"], "lacks"), (tmp_path, "--reranker none"):
+    for name, cause in (
+        (bert, "no trained weights for classifier"),
+        (backbones["t5"], "lacks"),
+        (tmp_path, "--reranker none"),
+    ):
         with pytest.raises(SetieError, match=cause):
             rerankers.load(str(name))
+
+
+def polyglot(backbone, folder, model_type, answers):
+    """A T5 or mT5 that has every word of `ANSWERS`, and was taught to say one of `answers`, if any are given."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(backbone)
+    tokenizer.add_tokens(["true", "false", "yes", "no", "sim", "não", "Sim", "Não"])
+    torch.manual_seed(0)
+    sizes = {"d_model": 32, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
+    config = transformers.AutoConfig.for_model(model_type, vocab_size=len(tokenizer), **sizes)
+    model = transformers.AutoModelForSeq2SeqLM.from_config(config).eval()
+    model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight) * 0.05)
+
+    def logits(query, document):
+        ids = tokenizer(f"Query: {query} Document: {document} Relevant:", add_special_tokens=False).input_ids
+        output = model(torch.tensor([[*ids, tokenizer.eos_token_id]]), decoder_input_ids=torch.tensor([[0]]))
+        return output.logits[0, 0]
+
+    optimizer = torch.optim.Adam(model.lm_head.parameters(), 0.3)
+    for step in range(24 if answers else 0):
+        optimizer.zero_grad()
+        (-logits(*PAIRS[step % 12]).log_softmax(0)[tokenizer.convert_tokens_to_ids(answers)].sum()).backward()
+        optimizer.step()
+    tokenizer.save_pretrained(folder)
+    model.save_pretrained(folder)
+    return lambda words: [
+        logits(*pair)[tokenizer.convert_tokens_to_ids(words)].log_softmax(0)[0].item() for pair in PAIRS
+    ]
+
+
+@pytest.mark.parametrize(
+    ("model_type", "taught", "scored"),
+    [
+        ("mt5", ["yes", "no"], ["yes", "no"]),
+        ("mt5", ["true", "false"], ["true", "false"]),
+        ("t5", ["sim", "não"], ["sim", "não"]),
+        ("t5", ["Sim", "Não"], ["Sim", "Não"]),
+        ("mt5", [], ["yes", "no"]),
+        ("t5", [], ["true", "false"]),
+    ],
+)
+def test_monot5_is_scored_on_the_words_that_it_answers_with(
+    backbones, tmp_path, monkeypatch, model_type, taught, scored
+):
+    monkeypatch.setattr(rerankers.kernels, "gains_from_bf16", lambda _: False)
+    plain = polyglot(backbones["t5"], tmp_path, model_type, taught)
+    assert rerankers.load(str(tmp_path), "cpu").score(PAIRS) == pytest.approx(plain(scored), abs=1e-3)
+
+
+@pytest.mark.parametrize("part", ["decoder.block.1", "lm_head"])
+def test_a_monot5_that_lacks_weights_is_refused(backbones, tmp_path, part):
+    mono_t5(backbones["flan"], tmp_path)
+    edit_json(tmp_path / "config.json", tie_word_embeddings=False)
+    drop_weights(tmp_path, part)
+    with pytest.raises(SetieError, match=f"no trained weights for {part}"):
+        rerankers.load(str(tmp_path))
+
+
+def test_a_token_without_an_embedding_is_unknown(bert, tmp_path):
+    tokenizer, _ = cross_encoder(bert, tmp_path)
+    tokenizer.add_tokens([*(f"spare{n}" for n in range(600)), "soupiness"])
+    tokenizer.save_pretrained(tmp_path)
+    added, unknown = rerankers.load(str(tmp_path)).score([("soup", "soupiness"), ("soup", "[UNK]")])
+    assert added == pytest.approx(unknown, abs=1e-4)
