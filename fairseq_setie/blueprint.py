@@ -1,19 +1,24 @@
 """The blueprint: all that defines a model except its weights. Data, checkpoints and exports each hold one."""
 
+import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 from .calibration import Calibration
 from .errors import SetieError
-from .files import read_json, write_json
+from .fields import check_fields
+from .files import DATA_MANIFEST, MODEL_CONFIG, write_json
 from .modeling.architecture import Architecture
+from .modeling.layers import ACTIVATIONS
 from .modeling.transformer import Transformer
 from .passages import append_context
 from .records import Record
 from .retrieval import Retrieval
+from .sampling import Sampling
 from .schema import Schema
 from .sources import MAX_WINDOW, Source, sources_of
 from .subwords import Specials, Subwords
@@ -34,7 +39,39 @@ _PLAIN_FIELDS = (
     "context",
     "vetoing",
 )
-_NEW_IN_2 = {"context": 0, "vetoing": False, "retrieval": {}}
+_PARTS = {
+    "schema": Schema,
+    "tokenizer": str,
+    "specials": Specials,
+    "architecture": Architecture | None,
+    "calibration": Calibration,
+    "retrieval": Retrieval,
+}
+
+
+@dataclass
+class _SplitSize:
+    records: int
+    sources: int
+
+
+_EXTRAS: dict[str, dict[str, Any]] = {
+    MODEL_CONFIG: {"stock": dict[str, Any] | None},
+    DATA_MANIFEST: {"backbone": str | None, "sampling": Sampling, "splits": dict[str, _SplitSize]},
+}
+"""What each file holds beside the blueprint."""
+
+
+@contextmanager
+def undamaged(origin: object) -> Iterator[None]:
+    """Report whatever goes wrong while something stored is rebuilt as damage to `origin`."""
+    try:
+        yield
+    except Exception as error:  # torch, safetensors and sentencepiece each have their own, and `tokenizers` a bare one
+        cause = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)
+        cause = (getattr(error, "strerror", None) or cause).strip().partition("\n")[0] or type(error).__name__
+        state = "cannot be read" if isinstance(error, OSError) else "is damaged"
+        raise SetieError(f"{origin} {state}: {cause}; restore it from a copy, or make it again") from None
 
 
 @dataclass(frozen=True)
@@ -129,22 +166,56 @@ class Blueprint:
         }
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any], origin: object) -> "Blueprint":
-        if stored.get("version") == 1:
-            stored = stored | _NEW_IN_2
-        elif stored.get("version") != VERSION:
+    def from_dict(cls, stored: dict[str, Any], origin: object, tokenizer_origin: object = None) -> "Blueprint":
+        """The inverse of `to_dict`. Raises `SetieError` for any fault, naming the file that `stored` came from."""
+        with undamaged(origin):
+            check_fields(stored, {"version": int})
+        if not 1 <= stored["version"] <= VERSION:
             raise SetieError(
-                f"{origin} has format version {stored.get('version')}, and this fairseq-setie reads "
+                f"{origin} has format version {stored['version']}, and this fairseq-setie reads "
                 f"versions 1 to {VERSION}; upgrade fairseq-setie"
             )
-        return cls(
-            schema=Schema(**stored["schema"]),
-            subwords=Subwords(stored["tokenizer"], Specials(**stored["specials"])),
-            architecture=stored["architecture"] and Architecture(**stored["architecture"]),
-            calibration=Calibration(**stored["calibration"]),
-            retrieval=Retrieval(**stored["retrieval"]),
-            **{name: stored[name] for name in _PLAIN_FIELDS},
-        )
+        with undamaged(origin):
+            stored, kinds = _from_version_1(stored) if stored["version"] == 1 else stored, get_type_hints(cls)
+            check_fields(stored, {name: kinds[name] for name in _PLAIN_FIELDS} | _PARTS)
+        with undamaged(tokenizer_origin or f"the tokenizer in {origin}"):
+            subwords = Subwords(stored["tokenizer"], Specials(**stored["specials"]))
+        with undamaged(origin):
+            blueprint = cls(
+                schema=Schema(**stored["schema"]),
+                subwords=subwords,
+                architecture=stored["architecture"] and Architecture(**stored["architecture"]),
+                calibration=Calibration(**stored["calibration"]),
+                retrieval=Retrieval(**stored["retrieval"]),
+                **{name: stored[name] for name in _PLAIN_FIELDS},
+            )
+            blueprint._check_values()
+        return blueprint
+
+    def _check_values(self) -> None:
+        """Refuse those that have the right type, but would fail only when the first text is read."""
+        shape, subwords, calibration = self.architecture, self.subwords, self.calibration
+        possible = {
+            "target_format": self.target_format in TARGETS,
+            "window": self.window > 0,
+            "longest_source": self.longest_source >= 0,
+            "longest_target": self.longest_target >= 0,
+            "context": self.context >= 0,
+            "specials": all(0 <= (id or 0) < subwords.size for id in asdict(subwords.specials).values()),
+            "calibration": min(calibration.temperature, calibration.cutoff, calibration.slope) > 0,
+            "schema": all(roles for kind in self.schema.kinds for roles in self.schema.labels(kind).values()),
+        }
+        if shape:
+            possible |= {
+                "architecture.family": shape.family in ("bart", "t5", "bert", "encoder"),
+                "architecture.activation": shape.activation in ACTIVATIONS,
+                "architecture.start_id": 0 <= shape.start_id < shape.vocabulary,
+                "architecture.positions": shape.positions > 0,
+            }
+        if impossible := [name for name, holds in possible.items() if not holds]:
+            raise ValueError(f"the field {impossible[0]} has an impossible value")
+        if shape and not subwords.fits(shape.vocabulary):
+            raise ValueError(f"its tokenizer has {subwords.size:,} tokens, and its embedding only {shape.vocabulary:,}")
 
     def save(self, path: Path, **extra: Any) -> None:
         """Write this and `extra` as JSON to `path`, with the tokenizer in a file beside it."""
@@ -155,6 +226,23 @@ class Blueprint:
     @classmethod
     def load(cls, path: Path) -> tuple["Blueprint", dict[str, Any]]:
         """The blueprint at `path`, and all that is stored there."""
-        stored = read_json(path)
-        tokenizer = path.with_name(TOKENIZER).read_text(encoding="utf-8")
-        return cls.from_dict(stored | {"tokenizer": tokenizer}, path.parent), stored
+        with undamaged(path):
+            if not isinstance(stored := json.loads(path.read_text(encoding="utf-8-sig")), dict):
+                raise ValueError("it holds no JSON object")
+        with undamaged(beside := path.with_name(TOKENIZER)):
+            tokenizer = beside.read_text(encoding="utf-8")
+        blueprint = cls.from_dict(stored | {"tokenizer": tokenizer}, path, beside)
+        with undamaged(path):
+            check_fields(stored, _EXTRAS.get(path.name, {}))
+        return blueprint, stored
+
+
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """With the fields that version 2 added."""
+    return stored | {
+        "context": 0,
+        "vetoing": False,
+        "retrieval": asdict(Retrieval()),
+        "architecture": stored["architecture"] and {"config": ""} | stored["architecture"],
+        "calibration": {"veto": 1.0} | stored["calibration"],
+    }

@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
 import pytest
+import torch
 from tiny import blueprint_for, reviews, untrained
 
 from fairseq_setie import Extractor, SetieError, storage
@@ -79,3 +80,17 @@ def test_only_a_name_that_is_no_local_path_goes_to_the_hub(folder, tmp_path, mon
     with pytest.raises(SetieError, match="neither a checkpoint"):
         Extractor.load("runs/mistyped")
     assert asked == ["owner/model"]
+
+
+@pytest.mark.parametrize("device", ["gpu", "CPU", "cuda:x", "cuda:-1", "meta", "cpu:3", "cuda:7", "cuda:256", "hpu"])
+def test_a_device_that_is_not_there_is_refused(folder, device, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    with pytest.raises(SetieError, match=f"no device '?{device}"):
+        Extractor.load(folder, device)
+
+
+def test_a_kind_of_device_that_the_machine_lacks_is_refused(folder, monkeypatch):
+    monkeypatch.setattr(torch.mps, "is_available", lambda: False)
+    with pytest.raises(SetieError, match="no mps here"):
+        Extractor.load(folder, "mps")

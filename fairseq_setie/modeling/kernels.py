@@ -1,5 +1,6 @@
 """Torch's operations, where the CPU needs another way to run them fast."""
 
+import re
 import warnings
 
 import torch
@@ -80,12 +81,21 @@ with warnings.catch_warnings():  # torch warns once in a process that its sparse
     torch.sparse_csr_tensor([0, 1], [0], [0.0], check_invariants=False)
 
 
-def chosen_device(device: str | None) -> str:
-    """By default the GPU, if there is one."""
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    if device.startswith("cuda") and not torch.cuda.is_available():
-        raise SetieError("torch finds no GPU here; use the device cpu")
-    return device
+def chosen_device(device: str | torch.device | None) -> str:
+    """By default the GPU, if there is one. Raises `SetieError` for a device that this machine does not have."""
+    name = str(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    parts = re.fullmatch(r"([a-z]+)(?::(0|[1-9][0-9]*))?", name)
+    try:
+        backend = parts and torch.get_device_module(parts[1])
+    except RuntimeError:
+        backend = None
+    if not parts or not backend:
+        raise SetieError(f"there is no device {name!r}; name one as torch does, such as cpu, cuda or cuda:1")
+    if not backend.is_available():
+        raise SetieError(f"torch finds no {'GPU' if parts[1] == 'cuda' else parts[1]} here; use the device cpu")
+    if parts[2] and int(parts[2]) >= (count := backend.device_count()):
+        raise SetieError(f"there is no device {name}; the last one that torch finds here is {parts[1]}:{count - 1}")
+    return name
 
 
 def gains_from_bf16(device: torch.device) -> bool:
