@@ -36,6 +36,8 @@ class Extractor:
     ) -> None:
         if index is not None and not blueprint.context:
             raise SetieError("this model was trained without context, so it has no use for an index")
+        if blueprint.tags:
+            decoding.check_for_tagger()
         self.model, self.blueprint, self.decoding = model, blueprint, decoding
         self.retriever = Retriever(index, blueprint.retrieval, device) if isinstance(index, str | Path) else index
 
@@ -56,7 +58,9 @@ class Extractor:
 
         The default device is the GPU, if there is one. A model that reads context retrieves it from `index` as
         it did in training, or as a given `Retriever` does. A `precision` of "bf16" or "int8" is faster, and changes
-        a few results. `Decoding` describes the other settings.
+        a few results. `Decoding` describes the other settings, of which a tagger takes only `threshold`.
+
+        Raises `SetieError` if the model is missing or damaged, or a setting does not suit it or this machine.
         """
         decoding = Decoding(beam, threshold=threshold, best_sequence=best_sequence, constrained=constrained)
         device = chosen_device(device)

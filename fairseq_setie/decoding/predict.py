@@ -37,7 +37,7 @@ class Decoding:
     threshold: float | None = None
     """Keep the objects whose score is above this, and not above the cutoff that validation chose."""
     best_sequence: bool = False
-    """Keep the objects of the likeliest hypothesis instead."""
+    """Keep the objects of the likeliest hypothesis instead, or those of them that pass `threshold`."""
     constrained: bool = True
 
     def __post_init__(self) -> None:
@@ -45,6 +45,16 @@ class Decoding:
             raise SetieError(f"the beam must be at least 1, not {self.beam}")
         if not 0 <= (self.threshold or 0) < 1:
             raise SetieError(f"the threshold must be from 0 to below 1, not {self.threshold}")
+
+    def check_for_tagger(self) -> None:
+        """Refuse the settings of beam search, which a tagger would ignore."""
+        options = {"beam": "--beam", "best_sequence": "--best-sequence", "constrained": "--unconstrained"}
+        for name, flag in options.items():
+            if (value := getattr(self, name)) != getattr(Decoding, name):
+                raise SetieError(
+                    f"this model is a tagger, which has no beam search and always gives the likeliest well-formed "
+                    f"tags; leave out {flag} ({name}={value} in Python)"
+                )
 
 
 def predict(
@@ -69,7 +79,7 @@ def choose(sets: Sets, calibration: Calibration, decoding: Decoding) -> list[Obj
     mass = marginals(sets, calibration.temperature)
     cutoff = calibration.cutoff if decoding.threshold is None else calibration.marginal(decoding.threshold)
     if decoding.best_sequence:
-        chosen = sets[0][0]
+        chosen = [item for item in sets[0][0] if decoding.threshold is None or mass[bare(item), None] > cutoff]
     else:
         vetoed = decoding.threshold is None and emptiness(sets) > calibration.veto
         chosen = [] if vetoed else above(mass, cutoff)

@@ -1,10 +1,13 @@
+import math
 from random import Random
 
 import pytest
-from tiny import DEVICES, blueprint_for, reviews, untrained
+from tiny import DEVICES, annotated, blueprint_for, reviews, untrained
 
 from fairseq_setie import Extractor
+from fairseq_setie.calibration import Calibration
 from fairseq_setie.decoding import Decoding
+from fairseq_setie.decoding.predict import choose
 
 ALPHABET = [*"ab .\n\r\t'<>\0é北\u0301\u200d\u00a0😀", "</s>", "soup", "  "]
 
@@ -30,3 +33,11 @@ def test_any_text_gives_one_record_with_exact_slices_whatever_the_batch(backbone
     for record in records:
         (alone,) = extractor.extract(record.text)
         assert [item.arguments for item in alone.objects] == [item.arguments for item in record.objects]
+
+
+@pytest.mark.parametrize(("threshold", "kept"), [(None, "ab"), (0, "ab"), (0.5, "ab"), (0.7, "a"), (0.95, "")])
+def test_a_threshold_thins_out_the_best_sequence(threshold, kept):
+    a, b, c = annotated("a b c", *(("entity", label, ("mention", label)) for label in "abc")).objects
+    sets = [([a, b], math.log(0.6)), ([a, c], math.log(0.3)), ([], math.log(0.1))]
+    chosen = choose(sets, Calibration(temperature=1), Decoding(threshold=threshold, best_sequence=True))
+    assert {item.label: item.score for item in chosen} == {label: {"a": 0.9, "b": 0.6}[label] for label in kept}

@@ -84,3 +84,21 @@ def test_the_wrong_kind_of_backbone_is_refused(bart, encoders):
         pretrained.describe(bart, encoder=True)
     with pytest.raises(SetieError, match="needs --target bio"):
         pretrained.describe(encoders["distilbert"])
+
+
+@pytest.mark.parametrize(
+    ("setting", "flags"),
+    [
+        ({"beam": 4}, ["--beam", 4]),
+        ({"best_sequence": True}, ["--best-sequence"]),
+        ({"constrained": False}, ["--unconstrained"]),
+    ],
+)
+def test_the_options_of_beam_search_are_refused(setie, bert, tmp_path, setting, flags):
+    blueprint = blueprint_for([GOLD], bert, "bio")
+    storage.Stored(blueprint, untrained(blueprint, bert).state_dict(), None).save(tmp_path / "model")
+    with pytest.raises(SetieError, match=f"is a tagger.*leave out {flags[0]}"):
+        Extractor.load(tmp_path / "model", **setting)
+    (tmp_path / "in.txt").write_text("soup\n")
+    status, out, error = setie("extract", tmp_path / "model", tmp_path / "in.txt", *flags)
+    assert (status, out) == (1, "") and flags[0] in error
