@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = importlib.import_module(f".{name}", __name__)
             command.add_arguments(subparser)
     args = parser.parse_args(argv)
-    _send_messages_to_stderr()
+    send_messages_to_stderr()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         with warnings.catch_warnings(), needing_space(f"setie {args.command}"):
@@ -58,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _send_messages_to_stderr() -> None:
+def send_messages_to_stderr() -> None:
     """Before fairseq is imported, which would show all that any library logs, and on stdout."""
     logging.basicConfig(level=logging.WARNING, format="%(message)s", force=True)
     logging.getLogger("fairseq_setie").setLevel(logging.INFO)

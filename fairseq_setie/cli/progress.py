@@ -1,14 +1,18 @@
-"""fairseq's training log, shown as one bar for the whole run and one line for each validation."""
+"""fairseq's training log, shown as the progress of the whole run and one line for each validation."""
 
 import json
 import logging
 import sys
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tqdm import tqdm
 
 FLAGS = ["--log-format", "json", "--log-interval", "1"]
+INTERVAL = 30.0
+"""Seconds between two lines of progress, where stderr is no terminal and so shows no bar."""
 _LOGGERS = ("fairseq.logging.progress_bar", "fairseq_setie.plugin.defaults")
 
 
@@ -16,11 +20,14 @@ class Progress(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self.bar = tqdm(desc="training", unit="update", smoothing=0, leave=False, disable=None)
+        self.updates, self.total, self.loss = 0, 0, ""
+        self.start: tuple[int, float] | None = None
+        """The number and the time of this run's first update. A resumed run does not begin at 1."""
 
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage()
         if hasattr(record, "updates"):
-            self.bar.total = record.updates
+            self.total = self.bar.total = record.updates
         elif not message.startswith("{"):  # the user chose another --log-format
             self.bar.write(message, sys.stderr)
         elif "update" in (stats := json.loads(message)):
@@ -32,18 +39,44 @@ class Progress(logging.Handler):
             self.bar.write(line if macro is None else f"{line} (macro {float(macro):.2f})", sys.stderr)
 
     def _advance(self, updates: int, loss: str) -> None:
-        if not self.bar.disable and not self.bar.n:  # the time left follows from this run's own updates
+        self.updates, self.loss = updates, loss
+        if self.start is None:
+            self.start = updates, time.monotonic()
             self.bar.reset()
             self.bar.n = self.bar.initial = updates
         self.bar.set_postfix(loss=loss, refresh=False)
         self.bar.update(updates - self.bar.n)
 
+    def line(self) -> str:
+        """What the bar would show."""
+        if self.start is None:
+            return "training: before the first update"
+        line = f"training: update {self.updates:,} of {self.total:,}, loss {self.loss}"
+        first, since = self.start
+        if self.updates == first:
+            return line
+        seconds = (time.monotonic() - since) / (self.updates - first) * max(0, self.total - self.updates)
+        return f"{line}, {tqdm.format_interval(seconds)} left"
+
+    def print_until(self, done: threading.Event) -> None:
+        """By the clock and not by updates, since one of those, or a validation, can take minutes."""
+        while not done.wait(INTERVAL):
+            sys.stderr.write(self.line() + "\n")
+
 
 @contextmanager
-def shown() -> Iterator[None]:
-    progress = Progress()
+def shown(enabled: bool = True) -> Iterator[None]:
+    if not enabled:
+        yield
+        return
+    progress, done = Progress(), threading.Event()
     for logger in map(logging.getLogger, _LOGGERS):
         logger.setLevel(logging.INFO)
         logger.handlers, logger.propagate = [progress], False
-    with progress.bar:
-        yield
+    if progress.bar.disable:
+        threading.Thread(target=progress.print_until, args=[done], daemon=True).start()
+    try:
+        with progress.bar:
+            yield
+    finally:
+        done.set()

@@ -105,5 +105,5 @@ def _print_scores(model: Path, data: Path) -> None:
     for split in ("valid", "test"):
         if split in prepared.splits:
             dataset = EvaluationDataset(prepared.split(split), extractor.blueprint.schema, None)
-            counts = dataset.counts(range(len(dataset)), extractor.extract(dataset.gold))
+            counts = dataset.counts(dataset.gold, extractor.extract(dataset.gold))
             write_stdout([f"{split}: {summary(counts, dataset.measure, dataset.rule)}\n"])

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..modeling.batches import START, padded
+from ..modeling.batches import START, moved, padded
 from ..modeling.interface import SetModel
 from ..sampling import Ids
 from ..targets.grammar import Match
@@ -74,7 +74,7 @@ def _continuations(logits: Tensor, among: Tensor | None, width: int, sample: boo
     This is where a step waits for the device, once.
     """
     if among is not None:
-        among = among.to(logits.device, non_blocking=True)
+        among = moved(among, logits.device)
         logits = logits.masked_fill(among < 0, -math.inf)
     log_probs = logits.float().log_softmax(1)
     chosen = log_probs.exp().multinomial(1) if sample else log_probs.topk(min(width, logits.size(1))).indices

@@ -14,12 +14,18 @@ START = -1
 Tensors = TypeVar("Tensors", bound="Movable")
 
 
+def moved(tensor: Tensor, device: torch.device) -> Tensor:
+    """From the host to `device`. Only CUDA need not be waited for: others may read the tensor after it is freed."""
+    return tensor.to(device, non_blocking=torch.device(device).type == "cuda")
+
+
 @dataclass(frozen=True)
 class Movable:
-    def to(self: Tensors, device: torch.device, non_blocking: bool = True) -> Tensors:
-        """From the host to `device`, without waiting for it."""
-        moved = {each.name: getattr(self, each.name).to(device, non_blocking=non_blocking) for each in fields(self)}
-        return replace(self, **moved)
+    def to(self: Tensors, device: torch.device) -> Tensors:
+        parts = {each.name: getattr(self, each.name) for each in fields(self)}
+        return replace(
+            self, **{name: moved(x, device) if isinstance(x, Tensor) else x.to(device) for name, x in parts.items()}
+        )
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .batches import Packing, Sources, batched
+from .batches import Packing, Sources, batched, moved
 from .layers import Layer, Lookup
 from .stacks import hiding
 
@@ -41,7 +41,7 @@ class TreeStepper:
     def step(self, owners: Sequence[int], parents: Sequence[int], ids: Sequence[int], among: Tensor | None) -> Tensor:
         model, depth = self.model, self.paths.shape[1]
         packing = Packing.of(np.bincount(owners, minlength=len(self.tokens)).tolist()).to(self.device)
-        paths = self._moved(torch.from_numpy(self._grown(parents)))
+        paths = moved(torch.from_numpy(self._grown(parents)), self.device)
         bias = None
         if model.shape.is_t5:
             bias = model.decoder.relative_bias(torch.arange(-depth, 1, device=self.device)[None, None])[:, :, 0]
@@ -50,10 +50,10 @@ class TreeStepper:
         cells, bias = self.tokens[packing.owners], self.bias[packing.owners]
         sources = [Lookup(memory, cells, bias) for memory in self.memories]
 
-        x = model.head.embed(model.embedding, self._moved(torch.tensor(ids)), packing, self.tables)
+        x = model.head.embed(model.embedding, moved(torch.tensor(ids), self.device), packing, self.tables)
         depths = torch.full_like(slots, depth)
         states = model.decoder.run(x * model.shape.embedding_scale, depths, own, sources)
-        among = None if among is None else self._moved(among)
+        among = None if among is None else moved(among, self.device)
         return model.head.logits(model.embedding, states, packing, self.tables, among)
 
     def _grown(self, parents: Sequence[int]) -> np.ndarray:
@@ -68,6 +68,3 @@ class TreeStepper:
         """[rows, keys] to a lookup's [rows, H, keys]"""
         heads = self.model.shape.heads
         return entries[:, None] * (2 * heads) + torch.arange(heads, device=self.device)[:, None]
-
-    def _moved(self, tensor: Tensor) -> Tensor:
-        return tensor.to(self.device, non_blocking=True)

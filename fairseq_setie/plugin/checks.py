@@ -1,6 +1,5 @@
 """What would otherwise fail late, or go wrong in silence."""
 
-import importlib.util
 import logging
 import shutil
 from pathlib import Path
@@ -16,19 +15,14 @@ from ..schema import Schema
 logger = logging.getLogger(__name__)
 
 
-def flags(cfg: DictConfig) -> None:
-    for flag in ("fp16", "bf16", "amp"):
-        if cfg.common[flag]:
-            raise SetieError(f"fairseq's --{flag} does not work with this task; use --precision bf16")
-    if not 0 <= cfg.task.typos < 1:
-        raise SetieError(f"--typos must be from 0 to below 1, not {cfg.task.typos}")
-    if cfg.common.tensorboard_logdir and not importlib.util.find_spec("tensorboard"):
-        raise SetieError("--tensorboard-logdir needs TensorBoard: pip install tensorboard")
-
-
 def right_task(blueprint: Blueprint, task: str, owner: str) -> None:
     if task != (needed := "tagging" if blueprint.tags else "set_extraction"):
         raise SetieError(f"{owner} has the target {blueprint.target_format}, which needs --task {needed}")
+
+
+def same_ids(*blueprints: Blueprint) -> bool:
+    """Whether each id of a source or a target stands for the same in all of them."""
+    return len({(each.target_format, *each.target.symbols, each.architecture) for each in blueprints}) == 1
 
 
 def earlier_checkpoint(cfg: DictConfig, blueprint: Blueprint) -> None:
@@ -37,7 +31,7 @@ def earlier_checkpoint(cfg: DictConfig, blueprint: Blueprint) -> None:
     resumed = last if cfg.restore_file == last.name else Path(cfg.restore_file)
     if path := resumed if resumed.is_file() else cfg.finetune_from_model:
         earlier = storage.load(Path(path)).blueprint
-        if len({(each.target_format, *each.target.symbols, each.architecture) for each in (earlier, blueprint)}) > 1:
+        if not same_ids(earlier, blueprint):
             raise SetieError(
                 f"{path} was trained with another schema, target or backbone than this data has; "
                 "choose another --save-dir. --arch setie can begin from its weights with --start-from"

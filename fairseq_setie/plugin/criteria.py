@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..errors import SetieError
 from ..losses import LOSSES, seq2set_loss
-from ..modeling.batches import Batch
+from ..modeling.batches import Batch, moved
 from ..rewards import rollouts
 from ..tagging.focal import WEIGHTINGS, class_weights, focal_loss
 from .options import option
@@ -60,9 +60,7 @@ class SetLossCriterion(SourceCriterion):
         with self.task.autocast(model):
             log_probs = model(sample["batch"]).sum(1)
         batch = sample["batch"]
-        lengths, sample_ids = (
-            each.to(log_probs.device, non_blocking=True) for each in (batch.lengths, batch.sample_ids)
-        )
+        lengths, sample_ids = moved(batch.lengths, log_probs.device), moved(batch.sample_ids, log_probs.device)
         return LOSSES[str(self.cfg.loss)](log_probs, lengths, sample_ids, len(batch.sources.packing.filled))
 
 
@@ -107,16 +105,15 @@ class CrfFocalCriterion(SourceCriterion):
             dataset = task.source_dataset(task.run.dataset.train_subset)
             for batch in dataset.batch_by_size(range(len(dataset)), max_sentences=256):
                 counts += dataset.collater(batch)["tags"].bincount(minlength=len(counts))
-        self.weights = torch.nn.Buffer(class_weights(counts, str(cfg.class_weights)), persistent=False)
+        self.weights = class_weights(counts, str(cfg.class_weights))
 
     def losses(self, model: Any, sample: dict[str, Any]) -> Tensor:
-        sentences, tags = sample["batch"].to(self.weights.device), sample["tags"]
+        device = next(model.parameters()).device  # with several ranks, fairseq leaves a criterion on the CPU
+        sentences, tags, weights = sample["batch"].to(device), sample["tags"], moved(self.weights, device)
         with self.task.autocast(model):
             log_probs, log_likelihoods = model(sentences, tags)
         # Every subword has a target, O unless it starts a word, and counts only if it is tagged.
         targets = torch.zeros_like(sentences.sources.ids).index_copy_(0, sentences.firsts, tags)
         counted = (sentences.in_context & self.cfg.focal_on_context).index_fill_(0, sentences.firsts, True)
-        focal = sentences.sources.packing.pad(
-            focal_loss(log_probs, targets, self.weights, self.cfg.focal_gamma) * counted
-        )
+        focal = sentences.sources.packing.pad(focal_loss(log_probs, targets, weights, self.cfg.focal_gamma) * counted)
         return self.cfg.focal_weight * focal.sum(1) - (1 - self.cfg.focal_weight) * log_likelihoods

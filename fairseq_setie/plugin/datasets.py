@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from fairseq.data import FairseqDataset
 
+from ..errors import SetieError
 from ..examples import Example, examples_of
 from ..modeling.batches import Batch, batched
 from ..records import Record
@@ -134,9 +135,21 @@ class TaggedDataset(SourceDataset):
 
 
 class EvaluationDataset(IndexDataset):
-    """An item is a gold record. With `windows`, a batch also holds what the loss of its records needs."""
+    """An item is a gold record. With `windows`, a batch also holds what the loss of its records needs.
 
-    def __init__(self, split: Split, schema: Schema, windows: SourceDataset | None) -> None:
+    A `shard` of (i, n) takes only the i-th of n runs of records, counted from 0.
+    """
+
+    def __init__(
+        self, split: Split, schema: Schema, windows: SourceDataset | None, shard: tuple[int, int] = (0, 1)
+    ) -> None:
+        part, parts = shard
+        if not 0 <= part < parts <= split.records:
+            raise SetieError(
+                f"--shard-id must be from 0 to below --num-shards, and that at most the {split.records} records "
+                f"of {split.name}, not {part} and {parts}"
+            )
+        self.shard = range(split.records * part // parts, split.records * (part + 1) // parts)
         super().__init__(np.diff(np.concatenate([[0], split.tokens.cumsum()])[split.first_windows]))
         self.split, self.windows = split, windows
         self.gold: list[Record] = [split.gold(index) for index in range(split.records)]
@@ -144,18 +157,14 @@ class EvaluationDataset(IndexDataset):
         self.measure = headline(self.gold, schema.kinds)
         self.rule = Rule.for_gold(self.gold, symmetric=frozenset(schema.symmetric))
 
-    def counts(self, indices: Sequence[int], predicted: Sequence[Record]) -> Counts:
-        pairs = zip(indices, predicted, strict=True)
+    def counts(self, gold: Sequence[Record], predicted: Sequence[Record]) -> Counts:
+        pairs = zip(gold, predicted, strict=True)
         return sum(
-            (
-                count(self.gold[index].objects, record.objects, self.measure, self.rule, record.text)
-                for index, record in pairs
-            ),
-            Counts(),
+            (count(one.objects, other.objects, self.measure, self.rule, one.text) for one, other in pairs), Counts()
         )
 
     def ordered_indices(self) -> np.ndarray:
-        return np.argsort([len(record.text) for record in self.gold], kind="stable")
+        return np.array(sorted(self.shard, key=lambda index: len(self.gold[index].text)))
 
     def collater(self, indices: Sequence[int]) -> dict[str, Any]:
         if not indices:

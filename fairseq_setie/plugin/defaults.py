@@ -44,6 +44,7 @@ def add_defaults(parser: argparse.ArgumentParser, recipe: Recipe) -> None:
         parser.set_defaults(max_tokens=2**16, beam=Decoding.beam)
         return
     parser.set_defaults(
+        has_recipe=True,
         batch_size=16,
         batch_size_valid=64,
         lr=[_UNSET],

@@ -1,14 +1,20 @@
 """The hooks of `fairseq-generate`: a generator that finds object sets, and a scorer that reports their F1."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.scoring import register_scorer
 
+from ..context import with_context
+from ..decoding.nbest import n_best
+from ..decoding.predict import likely_sets
+from ..errors import SetieError
 from ..extractor import Extractor
 from ..files import replacing
+from ..modeling.interface import SetModel
 from ..records import Record
 from ..scoring import summary
 
@@ -20,8 +26,8 @@ class SetGenerator:
     current: ClassVar["SetGenerator"]
     """fairseq gives a scorer only strings, and no way to its task. This is how the scorer finds the records."""
 
-    def __init__(self, task: "ExtractionTask", extractor: Extractor) -> None:
-        self.task, self.extractor = task, extractor
+    def __init__(self, task: "ExtractionTask", extractor: Extractor, nbest: int) -> None:
+        self.task, self.extractor, self.nbest = task, extractor, nbest
         self.vocabulary = task.target_dictionary
         self.eos = self.vocabulary.eos()
         self.predicted: dict[int, Record] = {}
@@ -29,17 +35,33 @@ class SetGenerator:
 
     def generate(self, sample: dict[str, Any]) -> list[list[dict[str, Any]]]:
         if "subset" not in sample:  # fairseq-interactive
-            typed = [self.vocabulary.string(ids) for ids in sample["net_input"]["src_tokens"]]
-            return [[self._hypothesis(each)] for each in self.extractor.extract(typed)]
+            if self.task.cfg.records:
+                raise SetieError("fairseq-interactive writes no --records; use `setie extract`")
+            lines = map(self.vocabulary.string, sample["net_input"]["src_tokens"])
+            typed = [Record(str(number), line) for number, line in enumerate(lines, 1)]
+            return [[*map(self._hypothesis, ranked)] for ranked in self._ranked(typed)]
 
         self.dataset, indices = self.task.dataset(sample["subset"]), sample["id"].tolist()
         gold = [self.dataset.gold[index] for index in indices]
-        predicted = self.extractor.extract(gold)
-        self.predicted.update(zip(indices, predicted, strict=True))
+        found = self._ranked(gold)
+        self.predicted |= {index: ranked[0] for index, ranked in zip(indices, found, strict=True)}
         # What the S- and T- lines show.
         sample["net_input"]["src_tokens"] = self.vocabulary.printable([record.text for record in gold])
         sample["target"] = self.vocabulary.printable([self._line(record) for record in gold])
-        return [[self._hypothesis(record)] for record in predicted]
+        return [[*map(self._hypothesis, ranked)] for ranked in found]
+
+    def _ranked(self, records: list[Record]) -> list[list[Record]]:
+        """For each record its prediction, and with --nbest the likeliest other sets."""
+        if self.nbest == 1:
+            return [[record] for record in self.extractor.extract(records)]
+        model, blueprint, decoding = self.extractor.model, self.extractor.blueprint, self.extractor.decoding
+        if self.extractor.retriever:
+            records = with_context(records, blueprint, self.extractor.retriever)
+        found = likely_sets(cast(SetModel, model), blueprint, records, decoding)
+        return [
+            [replace(record, objects=tuple(each)) for each in n_best(sets, blueprint.calibration, decoding, self.nbest)]
+            for record, sets in zip(records, found, strict=True)
+        ]
 
     def _hypothesis(self, record: Record) -> dict[str, Any]:
         """Its positional scores are those of its objects."""
@@ -58,7 +80,8 @@ class SetGenerator:
         if self.task.cfg.records:
             with replacing(Path(self.task.cfg.records)) as path:
                 path.write_text("".join(self.predicted[index].to_json() + "\n" for index in indices), encoding="utf-8")
-        counts = self.dataset.counts(indices, [self.predicted[index] for index in indices])
+        gold, predicted = ([records[index] for index in indices] for records in (self.dataset.gold, self.predicted))
+        counts = self.dataset.counts(gold, predicted)
         return summary(counts, self.dataset.measure, self.dataset.rule)
 
 

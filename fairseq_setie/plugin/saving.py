@@ -1,19 +1,44 @@
-"""fairseq writes a checkpoint safely under its first name, but a kill can cut short its copies to the others."""
+"""Writing checkpoints: what fairseq leaves undone after a kill, and unsaid after a failure."""
 
 import re
 import shutil
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import torch
+from fairseq import checkpoint_utils
 from omegaconf import DictConfig
 
 from .. import storage
 from ..files import replacing
 
+_fairseq_save = checkpoint_utils.save_checkpoint
+
+
+def report_failed_saves() -> None:
+    """fairseq has no extension point for this. It would try again into the half-written file, and log a traceback."""
+    checkpoint_utils._torch_persistent_save, checkpoint_utils.save_checkpoint = torch.save, _save
+
+
+def _save(cfg: DictConfig, *arguments: Any) -> Any:
+    try:
+        return _fairseq_save(cfg, *arguments)
+    except (OSError, RuntimeError) as error:
+        cause = error if isinstance(error, OSError) else error.__context__  # torch fails again as it closes the file
+        if not isinstance(cause, OSError):
+            raise
+        raise SystemExit(
+            f"cannot write a checkpoint in {cfg.save_dir}: {cause.strerror}; "
+            "once that is mended, the same command resumes from the last one"
+        ) from None
+
 
 def finish_saving(cfg: DictConfig) -> None:
-    """The first process makes the copies, while the others wait."""
+    """fairseq writes a checkpoint safely under its first name, but a kill can cut short its copies to the others.
+
+    The first process makes those copies, while the others wait.
+    """
     together = torch.distributed.is_available() and torch.distributed.is_initialized()
     if not together or torch.distributed.get_rank() == 0:
         _copy_newest(cfg)

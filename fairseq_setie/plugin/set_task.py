@@ -1,13 +1,13 @@
 """`--task set_extraction`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import torch
 from fairseq.tasks import register_task
 
 from ..calibration import Calibration
-from ..decoding import Decoding
+from ..decoding import Decoding, predict
 from ..decoding.predict import likely_sets
 from ..decoding.tuning import tally, tune
 from ..records import Record
@@ -31,6 +31,7 @@ class SetExtractionConfig(ExtractionConfig):
 @register_task("set_extraction", dataclass=SetExtractionConfig)
 class SetExtractionTask(ExtractionTask):
     recipe = Recipe(criteria=("set_loss", "seq2set"), scheduler="polynomial_decay")
+    options = SetExtractionConfig
 
     def source_dataset(self, split: str, typos: float = 0.0) -> TrainingDataset:
         sampling = self.data.sampling if self.data.sampling.changes_each_epoch or typos else None
@@ -50,16 +51,19 @@ class SetExtractionTask(ExtractionTask):
             beam, threshold=cfg.score_threshold, best_sequence=cfg.best_sequence, constrained=not cfg.unconstrained
         )
 
-    def validate(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
+    def counts(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
+        """[3] Hits, gold and predicted."""
+        predicted = predict(model, self.blueprint, gold, self.decoding(self.cfg.valid_beam))
+        return torch.tensor(astuple(dataset.counts(gold, predicted)), dtype=torch.float64)
+
+    def scores(self, counts: torch.Tensor) -> dict[str, float]:
+        return Counts(*counts.long().tolist()).score._asdict()
+
+    def tuning_sums(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
         found = likely_sets(model, self.blueprint, gold, self.decoding(self.cfg.valid_beam))
         pairs = zip(gold, found, strict=True)
         return torch.stack([tally(*pair, dataset.measure, dataset.rule) for pair in pairs]).sum(0)
 
-    def scores(self, tally: torch.Tensor) -> dict[str, float]:
-        return self._tuned(tally)[1].score._asdict()
-
-    def post_validate(self, model: Any, stats: dict[str, Any], meters: dict[str, Any]) -> None:
-        self.blueprint = replace(self.blueprint, calibration=self._tuned(meters["_tally"].sum)[0])
-
-    def _tuned(self, tally: torch.Tensor) -> tuple[Calibration, Counts]:
-        return tune(tally, self.cfg.untuned, self.blueprint.vetoing and not self.cfg.untuned)
+    def tuned(self, sums: torch.Tensor) -> tuple[Calibration, dict[str, float]]:
+        calibration, counts = tune(sums, self.cfg.untuned, self.blueprint.vetoing and not self.cfg.untuned)
+        return calibration, counts.score._asdict()

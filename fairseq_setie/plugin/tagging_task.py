@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from fairseq.tasks import register_task
 
+from ..calibration import Calibration
 from ..decoding import Decoding, predict
 from ..errors import SetieError
 from ..records import ENTITY, Record
@@ -19,6 +20,7 @@ from .task import ExtractionConfig, ExtractionTask
 @register_task("tagging", dataclass=ExtractionConfig)
 class TaggingTask(ExtractionTask):
     recipe = Recipe(criteria=("crf_focal",), scheduler="fixed", patience=5)
+    options = ExtractionConfig
 
     def source_dataset(self, split: str, typos: float = 0.0) -> TaggedDataset:
         return TaggedDataset(self.data.split(split), self.run.common.seed, typos)
@@ -32,16 +34,26 @@ class TaggingTask(ExtractionTask):
         super().optimizer_step(optimizer, model, update_num)
         model.update_mean(update_num)
 
-    def validate(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
+    def counts(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
         """[labels, 3] Hits, gold and predicted."""
         totals = dict.fromkeys(dataset.labels, Counts())
-        for record, found in zip(gold, predict(model.core, self.blueprint, gold, Decoding()), strict=True):
+        for record, found in zip(gold, predict(model.core, self.blueprint, gold, self.decoding()), strict=True):
             for label, counts in count_by_label(
                 record.objects, found.objects, ENTITY, dataset.rule, record.text
             ).items():
                 totals[label] += counts
         return torch.tensor([astuple(counts) for counts in totals.values()], dtype=torch.float64)
 
-    def scores(self, tally: torch.Tensor) -> dict[str, float]:
-        labels = [Counts(*row) for row in tally.long().tolist()]
+    def scores(self, counts: torch.Tensor) -> dict[str, float]:
+        labels = [Counts(*row) for row in counts.long().tolist()]
         return micro(labels)._asdict() | {"macro_f1": macro(labels).f1}
+
+    tuning_sums = counts
+
+    def tuned(self, sums: torch.Tensor) -> tuple[Calibration, dict[str, float]]:
+        return Calibration(), self.scores(sums)
+
+    def decoding(self, beam: int = Decoding.beam) -> Decoding:
+        if beam != Decoding.beam or self.run.generation.nbest > 1:
+            raise SetieError("a tagger finds the best tags exactly, so it takes neither --beam nor --nbest")
+        return Decoding(threshold=self.cfg.score_threshold)

@@ -1,9 +1,8 @@
 """What the two tasks share: prepared data, the blueprint in checkpoints, and generation."""
 
 import argparse
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Optional
@@ -15,19 +14,23 @@ from fairseq.tasks import FairseqTask
 from omegaconf import MISSING
 
 from .. import storage
+from ..calibration import Calibration
 from ..decoding import Decoding
 from ..errors import SetieError
 from ..extractor import Extractor
 from ..modeling.kernels import gains_from_bf16
 from ..records import Record
-from . import checks, defaults
+from . import checks, defaults, flags
 from .binarized import Prepared
 from .criteria import Output, SourceCriterion
 from .datasets import EvaluationDataset, SourceDataset, TypedDataset
 from .dictionary import Vocabulary
+from .failures import needing_memory, without_traceback
 from .generator import SetGenerator
 from .options import option
-from .saving import finish_saving
+from .saving import finish_saving, report_failed_saves
+
+_SMALLER_BATCHES = "lower --batch-size or --max-tokens, and raise --update-freq as much to keep the recipe"
 
 
 @dataclass
@@ -40,18 +43,13 @@ class ExtractionConfig(FairseqDataclass):
     score_threshold: Optional[float] = option(None, "in generation, keep the objects whose score is above this")
     records: Optional[str] = option(None, "fairseq-generate also writes its predictions to this file")
     index: Optional[str] = option(None, "fairseq-interactive retrieves context from this index")
-
-
-@contextmanager
-def without_traceback() -> Iterator[None]:
-    try:
-        yield
-    except SetieError as error:
-        raise SystemExit(str(error)) from None
+    has_recipe: bool = option(False, argparse.SUPPRESS)
+    """Whether the command's parser took the default recipe, which `fairseq-hydra-train` has no way to."""
 
 
 class ExtractionTask(FairseqTask):
     recipe: ClassVar[defaults.Recipe]
+    options: ClassVar[type[ExtractionConfig]]
 
     def source_dataset(self, split: str, typos: float = 0.0) -> SourceDataset:
         raise NotImplementedError
@@ -59,15 +57,23 @@ class ExtractionTask(FairseqTask):
     def new_model(self, cfg: Any) -> Any:
         return super().build_model(cfg)
 
-    def validate(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
+    def counts(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
         """Sums that add up over batches and processes: a mean of the batches' scores would be another number."""
         raise NotImplementedError
 
-    def scores(self, tally: torch.Tensor) -> dict[str, float]:
+    def scores(self, counts: torch.Tensor) -> dict[str, float]:
+        raise NotImplementedError
+
+    def tuning_sums(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
+        """As `counts`, but with all that `tuned` needs."""
+        raise NotImplementedError
+
+    def tuned(self, sums: torch.Tensor) -> tuple[Calibration, dict[str, float]]:
+        """The calibration that the sums favour, and the scores with it."""
         raise NotImplementedError
 
     def decoding(self, beam: int) -> Decoding:
-        return Decoding(threshold=self.cfg.score_threshold)
+        raise NotImplementedError
 
     @classmethod
     def add_args(cls, parser: argparse.ArgumentParser) -> None:
@@ -79,11 +85,13 @@ class ExtractionTask(FairseqTask):
         super().__init__(cfg)
         self.run = cfg._get_root()
         """The whole command's options, of which fairseq hands a task only its own."""
-        checks.flags(self.run)
+        flags.check_common(self.run)
         self.data = Prepared(Path(cfg.data))
         self.blueprint = self.data.blueprint
         checks.right_task(self.blueprint, cfg._name, cfg.data)
         self.stock: dict[str, Any] | None = None
+        self.tuning_subset: str | None = None
+        """In training, the first of --valid-subset. Any other is scored with what that one tuned."""
 
     def state_dict(self) -> dict[str, Any]:
         return {storage.BLUEPRINT: self.blueprint.to_dict(), "stock": self.stock}
@@ -105,22 +113,36 @@ class ExtractionTask(FairseqTask):
         return False
 
     @without_traceback()
-    def load_dataset(self, split: str, combine: bool = False, task_cfg: Any = None, **options: Any) -> None:
-        """The trainer passes `data_selector` for its training split, and `fairseq-generate` passes `task_cfg`."""
+    def load_dataset(self, split: str, combine: bool = False, **options: Any) -> None:
+        """The trainer passes `data_selector` for its training split, and only `fairseq-generate` passes no `epoch`."""
         if "data_selector" in options:
             self.datasets[split] = self.source_dataset(split, self.cfg.typos)
+        elif "epoch" in options:
+            if not checks.same_ids(self.blueprint, self.data.blueprint):
+                raise SetieError(
+                    f"the checkpoint has another schema, target or backbone than {self.cfg.data}, "
+                    "so it has no loss there; fairseq-generate gives its F1"
+                )
+            self.datasets[split] = self._evaluation_dataset(split, self.source_dataset(split))
         else:
-            windows = self.source_dataset(split) if task_cfg is None else None
-            self.datasets[split] = EvaluationDataset(self.data.split(split), self.blueprint.schema, windows)
+            self.datasets[split] = self._evaluation_dataset(split, None)
+
+    def _evaluation_dataset(self, split: str, windows: SourceDataset | None) -> EvaluationDataset:
+        shard = self.run.dataset.shard_id, self.run.dataset.num_shards
+        return EvaluationDataset(self.data.split(split), self.blueprint.schema, windows, shard)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         with without_traceback():  # as a decorator, it would hide `from_checkpoint` from fairseq's inspection
+            if not from_checkpoint:
+                flags.check_training(self.run, self.options)
             model = self.new_model(cfg)
             if not from_checkpoint:
                 self._begin_training(model)
         return model
 
     def _begin_training(self, model: Any) -> None:
+        self.tuning_subset = self.run.dataset.valid_subset.split(",")[0]
+        report_failed_saves()
         finish_saving(self.run.checkpoint)
         checks.earlier_checkpoint(self.run.checkpoint, self.blueprint)
         checks.disk_space(self.run.checkpoint, model)
@@ -144,9 +166,16 @@ class ExtractionTask(FairseqTask):
         return torch.autocast(device.type, torch.bfloat16, enabled)
 
     def train_step(self, sample: dict[str, Any], *others: Any, ignore_grad: bool = False, **named: Any) -> Output:
-        loss, sources, log = super().train_step(sample, *others, ignore_grad=ignore_grad or sample["filler"], **named)
+        ignore_grad = ignore_grad or sample["filler"]
+        with needing_memory(_SMALLER_BATCHES):
+            loss, sources, log = super().train_step(sample, *others, ignore_grad=ignore_grad, **named)
         return (loss, 0, {name: 0 * value for name, value in log.items()}) if sample["filler"] else (loss, sources, log)
 
+    @needing_memory("the optimizer needs twice the model's size, so choose a smaller --backbone")
+    def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
+        super().optimizer_step(optimizer, model, update_num)
+
+    @needing_memory("lower --batch-size-valid or --max-tokens-valid")
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: SourceCriterion) -> Output:
         if "batch" in sample:
             loss, sources, log = super().valid_step(sample, model, criterion)
@@ -154,14 +183,25 @@ class ExtractionTask(FairseqTask):
             loss, sources, log = torch.zeros(()), 0, {"loss": 0.0, "ntokens": 0, "nsentences": 0}
         dataset = self.dataset(sample["subset"])
         gold = [dataset.gold[index] for index in sample["id"].tolist()]
-        return loss, sources, log | {"tally": self.validate(model, dataset, gold)}
+        if sample["subset"] == self.tuning_subset:
+            return loss, sources, log | {"tuning_sums": self.tuning_sums(model, dataset, gold)}
+        return loss, sources, log | {"counts": self.counts(model, dataset, gold)}
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: SourceCriterion) -> None:
         super().reduce_metrics(logging_outputs, criterion)
-        if "tally" in logging_outputs[0]:
-            metrics.log_scalar_sum("_tally", sum(log["tally"] for log in logging_outputs))
-            for name in self.scores(logging_outputs[0]["tally"]):
-                metrics.log_derived(name, lambda meters, name=name: round(self.scores(meters["_tally"].sum)[name], 2))
+        self._log_scores(logging_outputs, "counts", self.scores)
+        self._log_scores(logging_outputs, "tuning_sums", lambda sums: self.tuned(sums)[1])
+
+    @staticmethod
+    def _log_scores(logs: list[dict[str, Any]], key: str, scores: Callable[[torch.Tensor], dict[str, float]]) -> None:
+        if key in logs[0]:
+            metrics.log_scalar_sum(f"_{key}", sum(log[key] for log in logs))
+            for name in scores(logs[0][key]):
+                metrics.log_derived(name, lambda meters, name=name: round(scores(meters[f"_{key}"].sum)[name], 2))
+
+    def post_validate(self, model: Any, stats: dict[str, Any], meters: dict[str, Any]) -> None:
+        if "_tuning_sums" in meters:
+            self.blueprint = replace(self.blueprint, calibration=self.tuned(meters["_tuning_sums"].sum)[0])
 
     def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> tuple[list[str], list[int]]:
         return lines, [len(line) for line in lines]
@@ -171,11 +211,14 @@ class ExtractionTask(FairseqTask):
 
     @without_traceback()
     def build_generator(self, models: list[Any], args: Any, **_: Any) -> SetGenerator:
+        flags.check_generation(self.run, self.options)
         if len(models) > 1:
             raise SetieError("this task decodes with one checkpoint, not an ensemble")
         model = models[0].core if self.blueprint.tags else models[0]
-        return SetGenerator(self, Extractor(model, self.blueprint, self.decoding(args.beam), self.cfg.index))
+        extractor = Extractor(model, self.blueprint, self.decoding(args.beam), self.cfg.index)
+        return SetGenerator(self, extractor, args.nbest)
 
     @without_traceback()
+    @needing_memory("lower --batch-size or --beam")
     def inference_step(self, generator: SetGenerator, models: Any, sample: dict[str, Any], **_: Any) -> Any:
         return generator.generate(sample)

@@ -17,6 +17,18 @@ class OneDevice(TorchFunctionMode):
         return function(*arguments, **options or {})
 
 
+class Blocking(TorchFunctionMode):
+    def __torch_function__(self, function, types, arguments=(), options=None):
+        assert not (options or {}).get("non_blocking"), function
+        return function(*arguments, **options or {})
+
+
+def test_a_copy_to_another_device_than_cuda_is_waited_for():
+    """MPS may read the host's tensor after it was freed."""
+    with Blocking():
+        assert Batch.of([[5, 6, 7]], [[(5, 6, 0)]]).to("meta").nodes.packing.filled.is_meta
+
+
 @pytest.mark.parametrize(("family", "target"), [("bart", "pointer"), ("t5", "rebel")])
 def test_the_loss_and_a_step_neither_mix_devices_nor_wait(backbones, family, target, monkeypatch):
     model = untrained(blueprint_for(reviews(), backbones[family], target), backbones[family]).to("meta")

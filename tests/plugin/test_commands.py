@@ -2,11 +2,12 @@
 
 import json
 import re
+import resource
 import shutil
 
 import pytest
 import torch
-from tiny import REVIEWS, run
+from tiny import REVIEWS, ROOT, run
 
 from fairseq_setie import Extractor, formats, storage
 from fairseq_setie.calibration import Calibration
@@ -99,6 +100,61 @@ def test_validation_generate_extract_and_score_agree(data, trained, harder, tmp_
     index, record = next((index, record) for index, record in enumerate(records) if record.objects)
     assert f"S-{index}\t{record.text}" in lines
     assert str(record.objects[0]) in next(line for line in lines if line.startswith(f"H-{index}\t"))
+
+
+def test_shards_join_to_the_whole_and_nbest_keeps_the_prediction_first(data, trained, harder, tmp_path):
+    checkpoint, found = trained[0] / "checkpoint_best.pt", []
+    for shard in 0, 1:
+        flags = ["--num-shards", 2, "--shard-id", shard, "--nbest", 3, "--records", tmp_path / str(shard)]
+        found += [line.split("\t") for line in generate(data, checkpoint, *flags) if line.startswith("H-")]
+    records = [*formats.read(tmp_path / "0"), *formats.read(tmp_path / "1")]
+    expected = Extractor.load(checkpoint).extract(formats.read(harder))
+    assert [list(map(str, each.objects)) for each in records] == [list(map(str, each.objects)) for each in expected]
+    lists = [[objects for name, _, objects in found if name == f"H-{index}"] for index in range(len(records))]
+    assert [each[0] for each in lists] == ["{" + ", ".join(map(str, each.objects)) + "}" for each in records]
+    assert max(map(len, lists)) == 3 and all(len(set(each)) == len(each) for each in lists)
+
+
+def test_validate_gives_the_loss_and_the_f1_of_training(data, trained):
+    folder, result = trained
+    last = logged(result, "valid")[-1]
+    flags = ["--path", folder / "checkpoint_last.pt", "--log-format", "json"]
+    (stats,) = logged(run("fairseq-validate", data, *PLUGIN, *flags), "valid")
+    assert float(stats["valid_loss"]) == pytest.approx(float(last["valid_loss"]), abs=0.02) != 0
+    assert float(stats["valid_f1"]) == float(last["valid_f1"])
+
+
+def test_only_the_first_validation_subset_tunes(gold, bart, trained, tmp_path):
+    """The test split has every label wrong, so what it would tune differs."""
+    wrong = gold.read_text(encoding="utf-8").replace('"POS"', '"?"').replace('"NEG"', '"POS"').replace('"?"', '"NEG"')
+    (tmp_path / "wrong.jsonl").write_text(wrong, encoding="utf-8")
+    files = ["--train", gold, "--valid", gold, "--test", tmp_path / "wrong.jsonl", "--out", tmp_path / "data"]
+    run("setie", "prepare", *files, "--backbone", bart)
+
+    def tuned(subsets):
+        flags = ["--start-from", trained[0] / "checkpoint_best.pt", "--lr", 0, "--max-update", 1]
+        result = train(tmp_path / "data", tmp_path / subsets, *flags, "--valid-subset", subsets)
+        return storage.load(tmp_path / subsets / "checkpoint_best.pt").blueprint.calibration, result
+
+    calibration, result = tuned("valid,test")
+    assert tuned("valid")[0] == calibration
+    generated = generate(tmp_path / "data", tmp_path / "valid,test" / "checkpoint_best.pt")
+    assert float(logged(result, "test")[0]["test_f1"]) == f1(generated[-1])
+
+
+def test_hydra_is_refused(data, tmp_path):
+    settings = [f"common.user_dir={ROOT / 'fairseq_setie'}", f"hydra.run.dir={tmp_path}", "dataset.batch_size=4"]
+    settings += ["+task._name=set_extraction", f"+task.data={data}", "+model._name=setie", "+criterion._name=set_loss"]
+    assert "use fairseq-train" in run("fairseq-hydra-train", *settings, "optimization.max_update=1", ok=False).stderr
+
+
+def test_a_checkpoint_that_cannot_be_written_ends_the_run_with_the_cause(data, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    result = train(data, tmp_path, *QUICK, ok=False, preexec_fn=limit)
+    assert f"cannot write a checkpoint in {tmp_path}: File too large" in result.stderr
+    assert "Traceback" not in result.stdout
 
 
 def test_interactive_prints_the_objects_of_each_line(data, trained, gold):

@@ -1,12 +1,13 @@
-"""Two CPU processes against one."""
+"""Training in two processes."""
 
 import json
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
-from tiny import annotated, reviews, run
+from tiny import ROOT, annotated, reviews, run
 
 from fairseq_setie import formats, storage
 
@@ -16,13 +17,16 @@ MODELS = {
 }
 
 
+def first_words():
+    return [annotated(each.text, ("entity", "first", ("mention", each.text.split()[0]))) for each in reviews()[:20]]
+
+
 @pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU changes fairseq's defaults")
 @pytest.mark.parametrize("target", MODELS)
 def test_two_processes_learn_and_score_as_one(target, bart, bert, tmp_path, monkeypatch):
     """Seven batches, the last a short one: in each epoch's second update, one process runs out."""
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    records = [annotated(each.text, ("entity", "first", ("mention", each.text.split()[0]))) for each in reviews()[:20]]
-    formats.write(records, gold := tmp_path / "gold.jsonl")
+    formats.write(first_words(), gold := tmp_path / "gold.jsonl")
     options = ["--target", target, "--backbone", bart if target == "pointer" else bert, "--negatives", 0]
     run("setie", "prepare", "--train", gold, "--valid", gold, "--out", tmp_path / "data", *options)
 
@@ -47,3 +51,22 @@ def test_two_processes_learn_and_score_as_one(target, bart, bert, tmp_path, monk
     assert len(logged(one, "train_inner", "gnorm")) == 8 and logged(one, "valid", "valid_f1")[-1] > 0
     weights = [storage.load(tmp_path / name / "checkpoint_last.pt").weights for name in ("one", "two")]
     torch.testing.assert_close(*weights, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("kind", ["pointer", "bio", "stock"])
+def test_setie_train_works_in_spawned_processes(kind, bart, bert, tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    formats.write(first_words(), gold := tmp_path / "gold.jsonl")
+    sizes = [f"--{name}-embed-dim=8" for name in ("encoder", "decoder", "decoder-out")]
+    options = {
+        "pointer": ["--backbone", bart, "--", "--lr", 3e-3, "--num-workers", 1],
+        "bio": ["--backbone", bert, "--target", "bio", "--", "--class-weights", "inverse"],
+        "stock": ["--backbone", "none", "--target", "sel", "--", "--arch", "lstm", *sizes, "--valid-beam", 1],
+    }[kind]
+    two = ["--distributed-world-size", 2, "--distributed-backend", "gloo", "--batch-size", 3]
+    two += ["--distributed-init-method", f"file://{tmp_path}/meeting"]
+    files = ["--train", gold, "--valid", gold, "--out", tmp_path / "model", "--epochs", 1, "--negatives", 0]
+    result = run(sys.executable, ROOT / "tests" / "spawning.py", "train", *files, *options, *two)
+    (validated,) = re.findall(r"epoch 1: valid (P=.* F1=[\d.]+)", result.stderr)
+    assert result.stdout.startswith(f"valid: {validated} ")
+    assert "num_updates" not in result.stderr

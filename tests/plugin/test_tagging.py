@@ -145,6 +145,27 @@ def test_the_loss_mixes_the_crf_and_the_focal_loss_and_masks_the_context(data):
     assert loss(focal_weight=1.0, focal_on_context=True) == pytest.approx(own + context, rel=1e-5)
 
 
+def test_the_criterion_follows_the_model_to_its_device(data):
+    """With several ranks, fairseq moves the model and leaves the criterion."""
+    prepared = Prepared(data)
+    task = SimpleNamespace(blueprint=prepared.blueprint, autocast=lambda _: torch.no_grad())
+    sample = TaggedDataset(prepared.split("valid"), seed=1).collater([0, 1, 2])
+
+    class Elsewhere(torch.nn.Linear):
+        def forward(self, sentences, tags):
+            assert sentences.firsts.is_meta
+            return self.bias.expand(len(sentences.in_context), -1), self.bias[:3]
+
+    criterion = CrfFocalCriterion(CrfFocalConfig(), task)
+    assert criterion(Elsewhere(1, 5, device="meta"), sample | {"tags": sample["tags"].to("meta")})[0].is_meta
+
+
+@pytest.mark.parametrize("flag", ["--beam", "--nbest"])
+def test_options_of_the_search_are_refused(data, flag):
+    flags = ["--path", data.with_name("checkpoints") / "checkpoint_best.pt", "--gen-subset", "valid", flag, 2]
+    assert "neither --beam nor --nbest" in run("fairseq-generate", data, *PLUGIN, *flags, ok=False).stderr
+
+
 @pytest.mark.parametrize(("average", "expected"), [(1.0, 3.0), (0.5, (1 + 2 * 2 + 3 * 6) / 6), (0.0, 6.0)])
 def test_the_kept_weights_are_a_running_mean(data, average, expected):
     model = TaggerModel(TaggerConfig(average=average), Prepared(data).blueprint.tagger())
