@@ -15,6 +15,7 @@ setup(
         # The makers' last release does not import on Python 3.11; the port changes only that.
         'fairseq==0.12.2; python_version < "3.11"',
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
+        "filelock>=4.1",  # it must notice a lock file that was deleted
         "huggingface-hub>=1",
         "numpy>=1.26",
         "python-Levenshtein>=0.25",

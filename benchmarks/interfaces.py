@@ -73,13 +73,13 @@ def files(args):
         ("MultiCoNER train, 16,778 sentences", "multiconer2/en-train.conll", "conll"),
     ):
         gold = args.data / path, "--format", format
-        setie(name, "convert", *gold, "--out", "gold.jsonl")
+        setie(name, "convert", *gold, "--out", "gold.jsonl", "--overwrite")
         with Path("gold.jsonl").open(encoding="utf-8") as lines, Path("found.jsonl").open("w") as found:
             for record in map(json.loads, lines):  # predictions that miss every third object
                 del record["objects"][2::3]
                 print(json.dumps(record), file=found)
         setie(name, "score", *gold, "found.jsonl")
-        setie(name, "report", "found.jsonl", "--gold", *gold, "--out", "report.html")
+        setie(name, "report", "found.jsonl", "--gold", *gold, "--out", "report.html", "--overwrite")
 
 
 def prepare(args):
@@ -96,13 +96,13 @@ def retrieval(args):
     if args.corpus:
         setie(args.corpus.name, "index", args.corpus, "--out", "index", "--overwrite")
     else:
-        run("setie", "convert", args.data / "multiconer2/en-train.conll", "--out", "all.jsonl")
+        run("setie", "convert", args.data / "multiconer2/en-train.conll", "--out", "all.jsonl", "--overwrite")
         with Path("all.jsonl").open(encoding="utf-8") as lines:
             corpus = written(
                 "corpus.jsonl", (json.dumps({"_id": r["id"], "text": r["text"]}) for r in map(json.loads, lines))
             )
         setie("16,778 sentences", "index", corpus, "--out", "index", "--overwrite")
-    run("setie", "convert", args.data / "multiconer2/en-dev.conll", "--out", "all.jsonl")
+    run("setie", "convert", args.data / "multiconer2/en-dev.conll", "--out", "all.jsonl", "--overwrite")
     plain = "retrieve", "index", "all.jsonl", "--reranker", "none"
     setie("871 sentences, BM25 alone", *plain)
     setie("the same with `--titles --spelling`", *plain, "--titles", "--spelling")

@@ -1,9 +1,8 @@
-"""Reading text files, and writing results that appear whole or not at all."""
+"""Reading text files, and reporting what goes wrong in writing them."""
 
 import errno
 import gzip
 import json
-import shutil
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -16,8 +15,8 @@ from .errors import SetieError
 from .records import MAX_CHARACTERS
 
 STDIN = Path("-")
-DATA_MANIFEST, MODEL_CONFIG = "setie-data.json", "setie-model.json"
-"""The files that make a folder prepared data, or an exported model."""
+DATA_MANIFEST, MODEL_CONFIG, INDEX_MANIFEST = "setie-data.json", "setie-model.json", "setie-index.json"
+"""The files that make a folder prepared data, an exported model, or an index."""
 
 LONGEST_SOURCE = 32 * MAX_CHARACTERS
 """The most characters that one record may take up in a file, with its escapes, offsets and other fields."""
@@ -111,43 +110,3 @@ def write_stdout(pieces: Iterable[str]) -> None:
                     with suppress(OSError):
                         sys.stdout.close()  # or Python would try again at exit, and add a message of its own
                 raise
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path for a file or folder, which takes the place of `path` only if the block succeeds."""
-    path = path.resolve()
-    scratch = _beside(path, "partial")
-    tidy(path)
-    with needing_space(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield scratch
-            if path.is_dir() and scratch.is_dir():
-                path.rename(_beside(path, "replaced"))
-            scratch.replace(path)
-        finally:
-            tidy(path)
-
-
-def remove(folder: Path) -> None:
-    """So that no part of it is ever left under its name."""
-    folder.rename(_beside(folder, "partial"))
-    tidy(folder)
-
-
-def tidy(path: Path) -> None:
-    """Clear up after a `replacing` or a `remove` of `path`, wherever it was stopped."""
-    scratch, old = _beside(path, "partial"), _beside(path, "replaced")
-    if scratch.is_dir():
-        shutil.rmtree(scratch)
-    elif scratch.exists():
-        scratch.unlink()
-    if old.is_dir() and path.exists():
-        shutil.rmtree(old.rename(scratch))
-    elif old.is_dir():  # stopped between the two renames
-        old.rename(path)
-
-
-def _beside(path: Path, state: str) -> Path:
-    return path.with_name(f".{path.name}.{state}")

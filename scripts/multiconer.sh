@@ -10,8 +10,8 @@ PATH=$(dirname "$0")/../.venv/bin:$PATH
 data=${DATA:-data}/multiconer2 work=${RUNS:-runs}/multiconer
 
 mkdir -p "$work"
-setie convert "$data/en-dev.conll" --format conll --out "$work/clean.jsonl"
-setie convert "$work/clean.jsonl" --typos 0.2 --out "$work/typos.jsonl"
+setie convert "$data/en-dev.conll" --format conll --out "$work/clean.jsonl" --overwrite
+setie convert "$work/clean.jsonl" --typos 0.2 --out "$work/typos.jsonl" --overwrite
 
 for row in "$@"; do
   train=(--train "$data/en-train.conll" --format conll) index=() retrieval=(--passages 2)

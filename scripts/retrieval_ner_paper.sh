@@ -27,4 +27,4 @@ done
     -- --lr 1e-5 --dropout 0.4 --focal-weight 0.6 --focal-on-context --average 0 --best-checkpoint-metric loss
 
 setie extract "$work/model" "$work/dev.jsonl" | setie score "$work/dev.jsonl" - --macro
-setie extract "$work/model" "$work/test.jsonl" --to tags --out "$work/en.pred.conll"
+setie extract "$work/model" "$work/test.jsonl" --to tags --out "$work/en.pred.conll" --overwrite

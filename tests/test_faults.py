@@ -70,8 +70,8 @@ def moments(changes):
 def test_a_result_appears_whole_or_not_at_all(command, folder):
     _, changes = finish(folder, *command)
     expected = contents(folder)
-    assert changes[-1] == "rename out"
-    for moment in moments(changes):
+    assert changes[-2:] == ["rename out", "remove .out.lock"]
+    for moment in moments(changes[:-1]):
         empty(folder)
         kill(folder, moment, *command)
         assert not (folder / "out").exists()

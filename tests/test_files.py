@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from fairseq_setie.files import replacing
+from fairseq_setie.outputs import replacing
 
 
 def test_a_folder_comes_back_after_a_kill_between_the_two_renames(tmp_path):

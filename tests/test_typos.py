@@ -85,7 +85,9 @@ def test_arguments_without_spans_follow_every_occurrence():
 
 def convert(tmp_path, records, *options, to="jsonl"):
     formats.write(records, tmp_path / "in")
-    status = main(["convert", str(tmp_path / "in"), "--out", str(tmp_path / "out"), "--to", to, *options])
+    status = main(
+        ["convert", str(tmp_path / "in"), "--out", str(tmp_path / "out"), "--overwrite", "--to", to, *options]
+    )
     return None if status else list(formats.read(tmp_path / "out", to))
 
 

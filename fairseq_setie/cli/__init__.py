@@ -5,7 +5,6 @@ import gc
 import importlib
 import logging
 import os
-import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -26,6 +25,8 @@ COMMANDS = {
     "export": "turn a checkpoint into a self-contained model folder",
     "orderings": "show how a model spreads probability over the orderings of gold sets",
 }
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+"""The exit statuses that shells give for SIGINT and for SIGPIPE, which Windows lacks."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,9 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.run(args)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # spares a second error at exit
-        return 128 + signal.SIGPIPE
+        return _BROKEN_PIPE
     except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        return _INTERRUPTED
     except (SetieError, OSError) as error:
         print(error, file=sys.stderr)
         return 1

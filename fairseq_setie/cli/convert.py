@@ -2,14 +2,18 @@
 
 import argparse
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from itertools import chain
 from pathlib import Path
 from random import Random
 
 from .. import formats
+from ..outputs import FolderKind, claimed
 from ..records import Record
 from ..typos import with_typos
 from . import options
+
+_BRAT = FolderKind("brat", marker=None)  # nothing tells the files that were written from those that people annotated
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +42,7 @@ def add_formats(parser: argparse.ArgumentParser, default: str, writers: Collecti
     add("--to", choices=writers, help=f"the output's format (default: jsonl{unless})")
     folder = "; for brat, a new or empty folder" if "brat" in writers else ""
     add("--out", type=_destination, metavar="PATH", help=f"a file, gzipped if it ends in .gz{folder} (default: stdout)")
+    options.add_overwrite(parser)
     parser.set_defaults(usual_format=default)
 
 
@@ -45,9 +50,18 @@ def _destination(value: str) -> Path | None:
     return None if value == "-" else Path(value)
 
 
+def claiming_out(args: argparse.Namespace, *inputs: str | None) -> AbstractContextManager[None]:
+    """Hold `--out` for a command that reads its source and `inputs`."""
+    read = chain(inputs, options.files_read(args.source, _source_format(args)))
+    return claimed(args.out, read, args.overwrite, _BRAT if output_format(args) == "brat" else None)
+
+
 def read_source(args: argparse.Namespace) -> Iterator[Record]:
-    options.check_not_input(args.out, args.source)
-    return formats.read(args.source, args.format or options.named_format(args.source) or args.usual_format, args.column)
+    return formats.read(args.source, _source_format(args), args.column)
+
+
+def _source_format(args: argparse.Namespace) -> str:
+    return args.format or options.named_format(args.source) or args.usual_format
 
 
 def output_format(args: argparse.Namespace) -> str:
@@ -56,7 +70,8 @@ def output_format(args: argparse.Namespace) -> str:
 
 
 def run(args: argparse.Namespace) -> None:
-    records = read_source(args)
-    if args.typos:
-        records = with_typos(records, args.typos, Random(args.seed))
-    formats.write(records, args.out, output_format(args))
+    with claiming_out(args):
+        records = read_source(args)
+        if args.typos:
+            records = with_typos(records, args.typos, Random(args.seed))
+        formats.write(records, args.out, output_format(args))

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..files import MODEL_CONFIG, replacing
+from ..outputs import MODEL, claimed, replacing
 from . import options
 
 
@@ -14,10 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    options.check_folder(args, MODEL_CONFIG)
+    with claimed(args.out, [args.checkpoint], args.overwrite, MODEL, option="MODEL"):
+        from .. import storage
 
-    from .. import storage
-
-    stored = storage.load(args.checkpoint)
-    with replacing(args.out) as folder:
-        stored.save(folder)
+        stored = storage.load(args.checkpoint)
+        with replacing(args.out) as folder:
+            stored.save(folder)

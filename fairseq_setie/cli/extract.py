@@ -16,7 +16,7 @@ from ..records import Record
 from ..retrieval import Retriever
 from ..spool import Spool
 from . import options, retrieve
-from .convert import add_formats, output_format, read_source
+from .convert import add_formats, claiming_out, output_format, read_source
 
 _SETTINGS = "beam", "threshold", "best_sequence", "constrained", "precision"
 
@@ -45,6 +45,11 @@ def _shard(value: str) -> tuple[int, int]:
 
 
 def run(args: argparse.Namespace) -> None:
+    with claiming_out(args, args.model, args.index, args.reranker):
+        _extract(args)
+
+
+def _extract(args: argparse.Namespace) -> None:
     records: Iterable[Record] = read_source(args)
     if args.source != STDIN or args.shard:
         records = spool = Spool(records)  # so that a malformed line leaves no output

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
             _check_apart(corpus, Path(args.out))
     documents = chain.from_iterable(map(read_corpus, args.corpora))
     with tqdm(documents, unit=" documents", disable=None) as counted:
-        count = build_index(counted, args.out, args.overwrite)
+        count = build_index(counted, args.out, args.overwrite, args.corpora)
     logger.info(f"{shown(args.out)}: indexed {count:,} document{'s' * (count != 1)}")
 
 

@@ -1,10 +1,10 @@
 """Options that several subcommands share."""
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import SetieError
-from ..formats import READERS
+from ..formats import READERS, brat
 from ..records import KINDS
 
 BY_SUFFIX = {".jsonl": "jsonl", ".conll": "conll", ".csv": "csv", ".tsv": "tsv"}
@@ -62,19 +62,9 @@ def add_orderings(parser: argparse.ArgumentParser) -> None:
 
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--overwrite", action="store_true", help="replace what an earlier run wrote there")
+    parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
 
 
-def check_not_input(out: Path | None, *inputs: Path | None) -> None:
-    if out and out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
-        raise SetieError(f"{out} is an input of this command; choose another name for --out")
-
-
-def check_folder(args: argparse.Namespace, marker: str) -> None:
-    """Refuse an `out` that holds anything, unless it is an earlier result, with `marker`, and may be replaced."""
-    if not args.out.exists() or (args.out.is_dir() and not any(args.out.iterdir())):
-        return
-    if not (args.out / marker).is_file():
-        raise SetieError(f"{args.out} exists, and is no earlier result of this command; choose another name")
-    if not args.overwrite:
-        raise SetieError(f"{args.out} exists; choose another name, or pass --overwrite")
+def files_read(path: Path | None, format: str | None) -> Iterator[Path | None]:
+    """The files that the records at `path` come from."""
+    yield from brat.files(path) if path and format == "brat" else [path]

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from ..corpus import NEGATIVES, read_splits, with_negatives
 from ..errors import SetieError
-from ..files import DATA_MANIFEST, replacing
+from ..outputs import DATA, claimed, replacing
 from ..passages import BUDGET
 from ..retrieval import Retrieval, Retriever
 from ..sampling import STRATEGIES, Sampling
@@ -73,8 +73,14 @@ def add_arguments(parser: argparse.ArgumentParser, out: str = "DATA") -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    options.check_folder(args, DATA_MANIFEST)
-    prepare(args, args.out)
+    with claimed(args.out, inputs(args), args.overwrite, DATA):
+        prepare(args, args.out)
+
+
+def inputs(args: argparse.Namespace) -> list[str | Path | None]:
+    """All that `prepare` may read."""
+    splits = (file for path in (args.train, args.valid, args.test) for file in options.files_read(path, args.format))
+    return [*splits, args.schema, args.sentencepiece, args.backbone, args.index, args.reranker]
 
 
 def prepare(args: argparse.Namespace, folder: Path) -> None:

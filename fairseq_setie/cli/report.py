@@ -2,10 +2,12 @@
 
 import argparse
 import logging
+from itertools import chain
 from pathlib import Path
 
 from ..errors import SetieError
-from ..files import replacing
+from ..formats.writing import write_text
+from ..outputs import claimed
 from ..report import page
 from ..scoring import evaluate
 from . import options, score
@@ -17,11 +19,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pred", type=Path, metavar="PRED", help="the records to show, in --pred-format")
     parser.add_argument("--gold", type=Path, metavar="GOLD", help="the annotated file, in --format")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the page, such as report.html")
+    options.add_overwrite(parser)
     score.add_scoring(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    _check_out(args)
+    records = chain(options.files_read(args.pred, args.pred_format), options.files_read(args.gold, args.format))
+    with claimed(args.out, chain([args.schema], records), args.overwrite):
+        _report(args)
+
+
+def _report(args: argparse.Namespace) -> None:
     if args.gold:
         gold, rule = score.read_gold(args)
         predicted = score.read_predictions(args.pred, args, gold, rule)
@@ -29,17 +37,12 @@ def run(args: argparse.Namespace) -> None:
     else:
         predicted = score.read(args.pred, args.pred_format, args.bio)
         title, results = args.pred.name, []
+    pieces = page(title, predicted, results, args.kinds)
     try:
         # A file's name, and so the title, need not be Unicode.
-        with replacing(args.out) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
-            file.writelines(page(title, predicted, results, args.kinds))
+        write_text((piece.encode(errors="replace").decode() for piece in pieces), args.out)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise SetieError(f"{args.out}: {error.strerror}; choose another place for --out") from None
     logger.info(f"wrote {args.out}")
-
-
-def _check_out(args: argparse.Namespace) -> None:
-    """Only a page is ever replaced, which also protects what is read from a folder or through stdin."""
-    options.check_not_input(args.out, args.pred, args.gold, args.schema)
-    if args.out.exists() and (not args.out.is_file() or args.out.suffix.lower() not in (".html", ".htm")):
-        raise SetieError(f"{args.out} exists, and is no HTML file; choose another name for --out")

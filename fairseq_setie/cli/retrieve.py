@@ -11,13 +11,14 @@ from tqdm import tqdm
 
 from .. import formats
 from ..files import STDIN
+from ..outputs import is_stream
 from ..records import Record
 from ..retrieval import Retrieval, Retriever
 from ..retrieval.resuming import describe_run, journal_for
 from ..retrieval.settings import PRESELECTIONS
 from ..spool import Spool
 from . import options
-from .convert import add_formats, read_source
+from .convert import add_formats, claiming_out, read_source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,17 +57,22 @@ def settings(args: argparse.Namespace, base: Retrieval) -> Retrieval:
 
 
 def run(args: argparse.Namespace) -> None:
-    records = read_source(args)
+    with claiming_out(args, args.index, args.reranker):
+        _retrieve(args)
+
+
+def _retrieve(args: argparse.Namespace) -> None:
+    records, out = read_source(args), args.out
     retriever = Retriever(args.index, settings(args, Retrieval()), args.device)
-    if args.out is not None:
-        _write_resuming(Spool(records), retriever, args.out)
+    if out is not None and not is_stream(out):
+        _write_resuming(Spool(records), retriever, out)
     elif args.source != STDIN:
         spool = Spool(records)  # so that a malformed line leaves no output
-        formats.stream(_counted(retriever.retrieve(spool), len(spool), shown=not sys.stdout.isatty()), None)
+        formats.stream(_counted(retriever.retrieve(spool), len(spool), shown=not sys.stdout.isatty()), out)
     elif sys.stdin.isatty():  # someone is typing, and waits for each answer
-        formats.stream(chain.from_iterable(retriever.retrieve([record]) for record in records), None)
+        formats.stream(chain.from_iterable(retriever.retrieve([record]) for record in records), out)
     else:
-        formats.stream(_counted(retriever.retrieve(records), None, shown=not sys.stdout.isatty()), None)
+        formats.stream(_counted(retriever.retrieve(records), None, shown=not sys.stdout.isatty()), out)
 
 
 def _write_resuming(records: Spool, retriever: Retriever, out: Path) -> None:

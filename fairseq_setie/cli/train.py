@@ -1,15 +1,17 @@
 """`setie train`: prepare, fairseq-train, export, and the scores of the result."""
 
 import argparse
-import hashlib
 import logging
-import os
 import shlex
-from contextlib import suppress
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import SetieError
-from ..files import MODEL_CONFIG, remove, replacing, tidy, write_stdout
+from ..files import write_stdout
+from ..outputs import MODEL, claimed, refuse_existing
+from ..work import WorkFolder
 from . import options, prepare
 from .launch import fairseq_train
 
@@ -17,6 +19,9 @@ logger = logging.getLogger(__name__)
 
 _SET_EXTRACTION = "--task", "set_extraction", "--arch", "setie", "--criterion", "set_loss"
 _TAGGING = "--task", "tagging", "--arch", "crf_tagger", "--criterion", "crf_focal"
+_READING_FLAGS = "--start-from", "--restore-file", "--finetune-from-model"
+_FAIR_EPOCHS = 3
+"""A run that is cut shorter is a trial, which need not learn anything."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,82 +33,92 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    work = Path(os.path.relpath(f"{args.out.resolve()}.work"))
-    trained = work / "trained"  # is there once training has ended, and has the stamp of this run's export
-    exported = not args.overwrite and trained.exists() and trained.read_text() == _stamp(args.out)
-    if not exported:
-        if args.out.exists() and not work.exists():  # an earlier run may have been killed as it removed the folder
-            tidy(work)
-        options.check_folder(args, MODEL_CONFIG)
-    if refused := {"--save-dir", "--no-save"} & {flag.partition("=")[0] for flag in args.flags}:
+    words = [word for flag in args.flags for word in (flag.split("=", 1) if flag.startswith("--") else [flag])]
+    if refused := {"--save-dir", "--no-save"} & set(words):
         raise SetieError(f"setie train exports the checkpoint that it saves, so it takes no {refused.pop()}")
-    data, checkpoints = work / "data", work / "checkpoints"
+    inputs = [*prepare.inputs(args), *(value for flag, value in pairwise(words) if flag in _READING_FLAGS)]
+    # A model that this very run exported before a kill is no obstacle, and only the work folder can tell.
+    with claimed(args.out, inputs, overwrite=True, kind=MODEL), (work := WorkFolder(args.out)).claimed(inputs):
+        if not args.overwrite and not work.is_exported:
+            refuse_existing(args.out)
+        _train(args, work)
+        _finish(work, args.overwrite)
+        if not args.keep_work:
+            work.remove()
+
+
+def _train(args: argparse.Namespace, work: WorkFolder) -> None:
     given = {"--seed": args.seed, "--max-epoch": args.epochs, "--typos": args.typos}
     flags = [*(word for flag, value in given.items() if value is not None for word in (flag, str(value))), *args.flags]
-    _prepare(args, work, flags)
-    if not trained.exists():  # fairseq would go on after an early stop, or after --max-update
-        task = _TAGGING if args.target == "bio" else _SET_EXTRACTION
-        try:
-            fairseq_train(data, [*task, "--save-dir", str(checkpoints), *flags])
-        except KeyboardInterrupt:
-            logger.info("stopped; the same command resumes from %s", work)
-            raise
-        trained.touch()
-    if not exported:
-        _export(checkpoints, args.out, trained)
-    _print_scores(args.out, data)
-    if not args.keep_work:
-        remove(work)
+    work.start(partial(prepare.prepare, args), flags, args.overwrite)
+    if work.is_trained:  # fairseq would go on after an early stop, or after --max-update
+        return
+    task = _TAGGING if args.target == "bio" else _SET_EXTRACTION
+    try:
+        fairseq_train(work.data, [*task, "--save-dir", str(work.checkpoints), *flags])
+    except KeyboardInterrupt:
+        logger.info("stopped; the same command resumes from %s", work.path)
+        raise
+    work.mark_trained()
 
 
-class _SameRun(Exception):
-    """The work folder is this run's already, and stays."""
+class _Result(NamedTuple):
+    """Of one split."""
+
+    records: int
+    f1: float
+    summary: str
 
 
-def _prepare(args: argparse.Namespace, work: Path, flags: list[str]) -> None:
-    """Fill `work` with the data, and keep its checkpoints only if the same run was interrupted there."""
-    stamp = work / "run"
-    if work.exists() and not stamp.is_file():
-        raise SetieError(f"{work} is needed for this run's files, but holds something else; choose another --out")
-    with suppress(_SameRun), replacing(work) as folder:
-        prepare.prepare(args, folder / "data")
-        digest = hashlib.sha256(shlex.join(flags).encode())
-        for path in sorted((folder / "data").iterdir()):
-            digest.update(path.read_bytes())
-        if stamp.is_file() and stamp.read_text() == digest.hexdigest():
-            logger.info("resuming the run in %s", work)
-            raise _SameRun
-        if (any(work.glob("checkpoints/*.pt")) or (work / "trained").exists()) and not args.overwrite:
-            raise SetieError(f"{work} holds a run with other data or options; pass --overwrite to start afresh")
-        (folder / stamp.name).write_text(digest.hexdigest())
+def _finish(work: WorkFolder, overwrite: bool) -> None:
+    """Export the model and print its scores. One that learnt nothing is not exported, and so replaces no other."""
+    results = _evaluate(work.checkpoint, work.data)
+    valid = results["valid"]
+    failed = valid.f1 == 0 and not _was_cut_short(work.checkpoint)
+    if not failed and (overwrite or not work.is_exported):
+        work.export()
+    if valid.records == 1:
+        logger.warning(
+            "only one record was there for validation, so its F1 means little, and the best epoch and the threshold "
+            "were chosen by chance; annotate more records, and give a few dozen of them as --valid"
+        )
+    if valid.f1 == 0 and not failed:
+        logger.warning(
+            f"the validation F1 is 0: a run of under {_FAIR_EPOCHS} epochs seldom learns anything; "
+            "for a model to use, train for more --epochs"
+        )
+    write_stdout(f"{split}: {result.summary}\n" for split, result in results.items())
+    if failed:
+        export = shlex.join(["setie", "export", str(work.checkpoint), str(work.model)])
+        raise SetieError(
+            "the model learnt nothing: its validation F1 is 0, so it was not saved. Check that the training and "
+            "validation records have the same labels; then train again with --overwrite, and with more records, more "
+            f"--epochs or another learning rate (-- --lr RATE). To keep this model anyway: {export}"
+        )
 
 
-def _export(checkpoints: Path, out: Path, trained: Path) -> None:
-    from .. import storage
-
-    best = checkpoints / "checkpoint_best.pt"
-    stored = storage.load(best if best.is_file() else checkpoints / "checkpoint_last.pt")
-    with replacing(out) as folder:
-        stored.save(folder)
-        trained.write_text(str(_stamp(folder)))
-    logger.info("saved the %s epoch's model to %s", "best" if best.is_file() else "last", out)
-
-
-def _stamp(model: Path) -> str | None:
-    """Tells one export from another, and survives a rename."""
-    config = model / MODEL_CONFIG
-    return str(config.stat().st_mtime_ns) if config.is_file() else None
-
-
-def _print_scores(model: Path, data: Path) -> None:
+def _evaluate(checkpoint: Path, data: Path) -> dict[str, _Result]:
     from ..extractor import Extractor
     from ..plugin.binarized import Prepared
     from ..plugin.datasets import EvaluationDataset
     from ..scoring import summary
 
-    extractor, prepared = Extractor.load(model), Prepared(data)
+    extractor, prepared = Extractor.load(checkpoint), Prepared(data)
+    results: dict[str, _Result] = {}
     for split in ("valid", "test"):
         if split in prepared.splits:
             dataset = EvaluationDataset(prepared.split(split), extractor.blueprint.schema, None)
             counts = dataset.counts(range(len(dataset)), extractor.extract(dataset.gold))
-            write_stdout([f"{split}: {summary(counts, dataset.measure, dataset.rule)}\n"])
+            results[split] = _Result(len(dataset), counts.f1, summary(counts, dataset.measure, dataset.rule))
+    return results
+
+
+def _was_cut_short(checkpoint: Path) -> bool:
+    """Whether --max-epoch or --max-update allowed the run under `_FAIR_EPOCHS` epochs."""
+    from ..storage import read_checkpoint
+
+    _, state = read_checkpoint(checkpoint)
+    limits, updates = state["cfg"]["optimization"], state["optimizer_history"][-1]["num_updates"]
+    epochs = state["extra_state"]["train_iterator"]["epoch"] - 1  # fairseq stores the first that is not finished
+    few_updates = limits["max_update"] > 0 and limits["max_update"] * epochs < _FAIR_EPOCHS * updates
+    return 0 < limits["max_epoch"] < _FAIR_EPOCHS or few_updates

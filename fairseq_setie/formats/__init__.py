@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..errors import SetieError
 from ..files import name_of
+from ..outputs import is_stream
 from ..records import Record
 from ..spool import Spool
 from . import (
@@ -78,7 +79,7 @@ def read(path: Path, format: str = "jsonl", column: str | None = None, *, assume
 
 def write(records: Iterable[Record], path: Path | None, format: str = "jsonl") -> None:
     """Write all of `records` or none, to stdout if `path` is None."""
-    stream(Spool(records) if path is None else records, path, format)
+    stream(Spool(records) if path is None or is_stream(path) else records, path, format)
 
 
 def stream(records: Iterable[Record], path: Path | None, format: str = "jsonl") -> None:

@@ -41,6 +41,11 @@ def read(path: Path) -> Iterator[Record]:
         tally.warn()
 
 
+def files(path: Path) -> Iterator[Path | None]:
+    """Those that `read` opens."""
+    return (_find(folder, id, suffix) for folder, id in _documents(path) for suffix in _CADEC)
+
+
 def _documents(path: Path) -> list[tuple[Path, str]]:
     """The folder and the id of each document, with 2 before 10."""
     if not path.exists():

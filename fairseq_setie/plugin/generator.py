@@ -8,7 +8,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.scoring import register_scorer
 
 from ..extractor import Extractor
-from ..files import replacing
+from ..outputs import replacing
 from ..records import Record
 from ..scoring import summary
 

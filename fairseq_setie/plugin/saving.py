@@ -9,7 +9,7 @@ import torch
 from omegaconf import DictConfig
 
 from .. import storage
-from ..files import replacing
+from ..outputs import replacing
 
 
 def finish_saving(cfg: DictConfig) -> None:

@@ -62,8 +62,13 @@ def open_index(location: str | Path) -> Index:
         return LocalIndex(Path(location))
 
 
-def build_index(documents: Iterable[Document], location: str | Path, overwrite: bool = False) -> int:
-    """Returns the number of documents. An index that is there already stays whole until the new one is."""
+def build_index(
+    documents: Iterable[Document], location: str | Path, overwrite: bool = False, inputs: Iterable[Path] = ()
+) -> int:
+    """Returns the number of documents. An index that is there already stays whole until the new one is.
+
+    `inputs` are the files that the documents come from, which are never replaced.
+    """
     with needing_extra():
         if is_url(location):
             from . import opensearch
@@ -71,7 +76,7 @@ def build_index(documents: Iterable[Document], location: str | Path, overwrite: 
             return opensearch.build(documents, str(location), overwrite)
         from . import local
 
-        return local.build(documents, Path(location), overwrite)
+        return local.build(documents, Path(location), overwrite, inputs)
 
 
 def is_url(location: str | Path) -> bool:

@@ -11,12 +11,13 @@ import tantivy
 from tantivy import Occur, Query
 
 from ..errors import SetieError
-from ..files import read_json, replacing, write_json
+from ..files import INDEX_MANIFEST as MANIFEST
+from ..files import read_json, write_json
+from ..outputs import INDEX, claimed, replacing
 from .corpora import Document
 from .index import FORMAT_VERSION, NAMESAKES, Hit
 from .terms import corrections, may_be_misspelt, near_words, query_terms, terms, title_key
 
-MANIFEST = "setie-index.json"
 WRITER_MEMORY = 512_000_000
 
 
@@ -91,13 +92,12 @@ class LocalIndex:
         return Document(*json.loads(self._searcher.doc(address)["document"][0]))
 
 
-def build(documents: Iterable[Document], folder: Path, overwrite: bool) -> int:
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        if not (folder / MANIFEST).is_file():
-            raise SetieError(f"{folder} exists, and is no index; choose another name")
-        if not overwrite:
-            raise SetieError(f"{folder} exists; choose another name, or pass --overwrite")
-    with replacing(folder) as scratch, _reporting(folder, "is there room on the disk?"):
+def build(documents: Iterable[Document], folder: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> int:
+    with (
+        claimed(folder, inputs, overwrite, INDEX),
+        replacing(folder) as scratch,
+        _reporting(folder, "is there room on the disk?"),
+    ):
         scratch.mkdir()
         return _write(documents, scratch)
 

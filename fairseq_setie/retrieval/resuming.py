@@ -1,6 +1,5 @@
 """A journal beside the output of a long run, from which the same run goes on after an interruption."""
 
-import fcntl
 import hashlib
 import json
 import logging
@@ -39,7 +38,8 @@ class Journal:
         for number, line in enumerate(file, 1):
             if number % CHUNK == 0 and line.endswith(b"\n"):
                 self.done, end = number, file.tell()
-        if header.endswith(b"\n"):
+        first = json.dumps(run).encode() + b"\n"
+        if not first.startswith(header):  # which it does for this run's line, even if a kill cut that short
             changed = _changes(path, header, run)
             if changed and self.done:
                 raise SetieError(
@@ -50,7 +50,7 @@ class Journal:
         if self.done:
             logger.info(f"resuming after {self.done:,} records, from {path}")
         else:
-            file.write(json.dumps(run).encode() + b"\n")
+            file.write(first)
 
     def extend(self, records: Iterable[Record]) -> None:
         for record in records:
@@ -63,16 +63,12 @@ class Journal:
 
 @contextmanager
 def journal_for(out: Path, run: dict[str, Any]) -> Iterator[Journal]:
-    """If the block succeeds, the journal's records become `out`. Otherwise they wait for the next run."""
-    if out.exists() and not out.is_file():
-        raise SetieError(f"{out} is no plain file; choose another name for --out")
+    """If the block succeeds, the journal's records become `out`. Otherwise they wait for the next run.
+
+    The caller has `claimed` the file `out`, which makes it the journal's only writer too.
+    """
     path = out.with_name(f"{out.name}.unfinished")
-    path.parent.mkdir(parents=True, exist_ok=True)
     with needing_space(path, "move it to another disk"), path.open("a+b") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise SetieError(f"another run is writing {out}; wait for it, or choose another name") from None
         file.seek(0)
         yield Journal(path, file, run)
         file.seek(0)

@@ -25,7 +25,7 @@ def test_stdout_and_gzip_hold_the_same_records(convert, tmp_path):
     assert list(formats.read(tmp_path / "new/out.gz")) == [formats.jsonl.parse(printed)]
 
 
-@pytest.mark.parametrize("options", [[], ["--out", "old"], ["--to", "brat", "--out", "new"]])
+@pytest.mark.parametrize("options", [[], ["--out", "old", "--overwrite"], ["--to", "brat", "--out", "new"]])
 def test_a_fault_leaves_no_output(convert, tmp_path, options):
     (tmp_path / "old").write_text("kept")
     result = convert(LINE + "broken\n", *options)

@@ -35,12 +35,11 @@ def test_an_empty_file_makes_a_page(setie, gold):
     assert setie("report", "empty", *gold, "--out", "r.html")[0] == 0
 
 
-@pytest.mark.parametrize("out", ["pred", "gold", "link.html", "notes.txt", ".", "pred/r.html"])
-def test_only_a_page_is_replaced(setie, out):
+@pytest.mark.parametrize("out", ["pred", "gold", "link.html", ".", "pred/r.html"])
+def test_no_input_or_folder_is_replaced(setie, out):
     Path("link.html").symlink_to("pred")
-    Path("notes.txt").write_text("mine")
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    status, _, message = setie("report", "pred", "--gold", "gold", "--out", out)
+    status, _, message = setie("report", "pred", "--gold", "gold", "--out", out, "--overwrite")
     assert status == 1 and message.startswith(out) and "--out" in message
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
@@ -52,7 +51,7 @@ def test_a_full_disk_leaves_the_earlier_page(setie, monkeypatch):
 
     monkeypatch.setattr("fairseq_setie.cli.report.page", failing)
     Path("r.html").write_text("earlier")
-    assert "r.html: No space left" in setie("report", "pred", "--out", "r.html")[2]
+    assert "r.html: No space left" in setie("report", "pred", "--out", "r.html", "--overwrite")[2]
     assert Path("r.html").read_text() == "earlier"
     assert {path.name for path in Path().iterdir()} == {"gold", "pred", "r.html"}
 

@@ -192,11 +192,9 @@ def test_an_interrupted_run_resumes_only_as_the_same_run(index, tmp_path, setie,
     assert gzip.decompress(out.read_bytes()).decode() == whole and not journal.exists()
 
 
-def test_a_journal_has_one_writer_and_replaces_no_other_file(tmp_path):
-    out = tmp_path / "out"
-    with resuming.journal_for(out, {}), pytest.raises(SetieError, match="another run"), resuming.journal_for(out, {}):
+@pytest.mark.parametrize("notes", ["my notes\n", "my notes"])
+def test_a_journal_replaces_no_other_file(tmp_path, notes):
+    (tmp_path / "out.unfinished").write_text(notes)
+    with pytest.raises(SetieError, match="is no journal"), resuming.journal_for(tmp_path / "out", {}):
         pass
-    (tmp_path / "out.unfinished").write_text("my notes\n")
-    with pytest.raises(SetieError, match="is no journal"), resuming.journal_for(out, {}):
-        pass
-    assert (tmp_path / "out.unfinished").read_text() == "my notes\n"
+    assert (tmp_path / "out.unfinished").read_text() == notes
