@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+import shlex
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -23,16 +26,19 @@ WRITER_MEMORY = 512_000_000
 
 class LocalIndex:
     def __init__(self, folder: Path) -> None:
+        _check_readable(folder)
         if not (folder / MANIFEST).is_file():
             raise SetieError(f"{folder} is no index; build one with `setie index CORPUS --out INDEX`")
         manifest = read_json(folder / MANIFEST)
         if not isinstance(manifest, dict) or manifest.get("version") != FORMAT_VERSION:
             raise SetieError(f"{folder}: this release reads only indexes of format {FORMAT_VERSION}; build it again")
         self.identity = str(manifest.get("digest"))
-        with _reporting(folder, "the index is damaged or out of reach; build it again"):
-            index = tantivy.Index.open(str(folder))
-            index.config_reader("manual")
-            self._schema, self._searcher = index.schema, index.searcher()
+        with _reporting(folder, "the index is damaged; build it again"):
+            try:
+                self._schema, self._searcher = _open(folder)
+            except ValueError:
+                with _writable_view(folder) as view:
+                    self._schema, self._searcher = _open(view)
         self._corrections = lru_cache(50_000)(self._find_corrections)
 
     def __len__(self) -> int:
@@ -92,6 +98,39 @@ class LocalIndex:
         return Document(*json.loads(self._searcher.doc(address)["document"][0]))
 
 
+def _open(folder: Path) -> tuple[tantivy.Schema, tantivy.Searcher]:
+    """The searcher maps all its files at once, and needs the folder no more."""
+    index = tantivy.Index.open(str(folder))
+    index.config_reader("manual")
+    return index.schema, index.searcher()
+
+
+@contextmanager
+def _writable_view(folder: Path) -> Iterator[Path]:
+    """A temporary folder of links to the index, since tantivy writes a lock file even to read."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as view:
+        for file in _needed_files(folder):
+            try:
+                Path(view, file.name).symlink_to(file.resolve())
+            except OSError:  # on Windows, few users may make links
+                shutil.copyfile(file, Path(view, file.name))
+        yield Path(view)
+
+
+def _needed_files(folder: Path) -> list[Path]:
+    """The hidden ones serve only for writing."""
+    return sorted(file for file in INDEX.entries(folder) if not file.name.startswith("."))
+
+
+def _check_readable(folder: Path) -> None:
+    try:
+        for file in _needed_files(folder) if folder.is_dir() else ():
+            file.open("rb").close()
+    except PermissionError as error:
+        advice = f"its owner can share the index with chmod -R a+rX {shlex.quote(str(folder))}"
+        raise SetieError(f"{error.filename}: {error.strerror}; {advice}") from None
+
+
 def build(documents: Iterable[Document], folder: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> int:
     with (
         claimed(folder, inputs, overwrite, INDEX),
@@ -130,6 +169,9 @@ def _write(documents: Iterable[Document], folder: Path) -> int:
     finally:
         writer.wait_merging_threads()
     write_json(folder / MANIFEST, {"version": FORMAT_VERSION, "documents": count, "digest": digest.hexdigest()})
+    for file in folder.iterdir():  # tantivy makes some private, whatever the umask
+        with suppress(PermissionError):  # some file systems have no modes
+            shutil.copymode(folder / MANIFEST, file)
     return count
 
 

@@ -1,8 +1,11 @@
 import json
 import math
+import os
 import random
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -76,6 +79,53 @@ def test_an_index_can_be_moved_and_holds_no_path(tmp_path):
     assert not any(str(tmp_path).encode() in path.read_bytes() for path in moved.iterdir())
     assert ids(open_index(moved), "soup") == [0]
     assert index_of(tmp_path / "same", "soup").identity == identity != index_of(tmp_path / "other", "tea").identity
+
+
+@pytest.fixture
+def public():
+    """A folder that any user can enter, unlike pytest's own."""
+    umask = os.umask(0o022)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+    os.umask(umask)
+
+
+def search_without_privileges(folder):
+    """Root may write anywhere, so that child becomes the user nobody."""
+    code = f"""
+import encodings.utf_8_sig, os  # that user may be unable to read the standard library
+from fairseq_setie import SetieError
+from fairseq_setie.retrieval.local import LocalIndex, Path
+if os.getuid() == 0:
+    os.setuid(65534)
+try:
+    print(LocalIndex(Path({str(folder)!r})).search(["soup"], 1, False)[0][0].document.text, end="")
+except SetieError as error:
+    print(error)
+"""
+    (temporary := folder.with_name("tmp")).mkdir()
+    temporary.chmod(0o777)
+    environment = os.environ | {"TMPDIR": str(temporary)}
+    result = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert (result.stderr, list(temporary.iterdir())) == ("", [])
+    return result.stdout
+
+
+@pytest.mark.parametrize("lock_files", [True, False])
+def test_a_read_only_index_or_another_users_opens(public, lock_files):
+    index_of(folder := public / "index", "tea", "miso soup")
+    for path in () if lock_files else list(folder.glob("*.lock")):
+        path.unlink()
+    for path in [*folder.iterdir(), folder]:
+        path.chmod(path.stat().st_mode & ~0o222)
+    assert search_without_privileges(folder) == "miso soup"
+
+
+def test_a_private_index_is_not_called_damaged(public):
+    index_of(folder := public / "index", "soup")
+    (folder / "meta.json").chmod(0)
+    assert "meta.json: Permission denied; its owner can share" in search_without_privileges(folder)
 
 
 def test_what_is_no_sound_index_is_refused(tmp_path):
