@@ -91,6 +91,21 @@ def test_an_earlier_result_stays_until_the_new_one_is_whole(command, folder):
         assert contents(folder) == expected, changes[moment]
 
 
+@pytest.mark.parametrize("command", ["export", "index"], indirect=True)
+def test_the_users_files_in_a_result_outlast_a_kill(command, folder):
+    finish(folder, *command)
+    (folder / "out" / "notes").mkdir()
+    for name in "train.jsonl", "notes/monday.txt":
+        (folder / "out" / name).write_text("mine")
+    expected = contents(folder)
+    _, changes = finish(folder, *command, "--overwrite")
+    for moment in moments(changes):
+        kill(folder, moment, *command, "--overwrite")
+        assert "out exists" in killing.setie(folder, *command)[1]
+        assert contents(folder) == expected, changes[moment]
+        assert (folder / "out" / "train.jsonl").read_text() == "mine"
+
+
 @pytest.fixture(scope="module")
 def trained(files, tmp_path_factory):
     """The command, and what it prints, changes and leaves when it is not interrupted. Each epoch is the best so far."""
@@ -124,7 +139,7 @@ def test_training_ends_as_if_it_had_not_been_killed(trained, folder, change, occ
 
 def test_a_work_folder_that_was_half_removed_goes(trained, folder):
     command, _, changes, expected = trained
-    kill(folder, len(changes) - 2, *command)
+    kill(folder, changes.index("rmdir .out.work.partial"), *command)
     assert "out exists" in killing.setie(folder, *command)[1]
     assert contents(folder) == expected
 

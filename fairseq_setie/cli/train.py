@@ -89,7 +89,7 @@ def _finish(work: WorkFolder, overwrite: bool) -> None:
         )
     write_stdout(f"{split}: {result.summary}\n" for split, result in results.items())
     if failed:
-        export = shlex.join(["setie", "export", str(work.checkpoint), str(work.model)])
+        export = shlex.join(["setie", "export", str(work.checkpoint), str(work.model), *["--overwrite"] * overwrite])
         raise SetieError(
             "the model learnt nothing: its validation F1 is 0, so it was not saved. Check that the training and "
             "validation records have the same labels; then train again with --overwrite, and with more records, more "

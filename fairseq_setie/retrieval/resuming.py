@@ -74,7 +74,7 @@ def journal_for(out: Path, run: dict[str, Any]) -> Iterator[Journal]:
         file.seek(0)
         file.readline()
         write_text(map(bytes.decode, file), out)
-        path.unlink()
+    path.unlink()
 
 
 def _changes(path: Path, header: bytes, run: dict[str, Any]) -> list[str]:

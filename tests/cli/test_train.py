@@ -63,3 +63,49 @@ def test_starts_without_torch(command):
     result = run(sys.executable, "-X", "importtime", "-m", "fairseq_setie", *command.split())
     assert "fairseq_setie.cli" in result.stderr
     assert " torch\n" not in result.stderr
+
+
+@pytest.fixture
+def learn_nothing(setie, bart, tmp_path):
+    """Trains on two batches an epoch, and validates on objects with a label that the model cannot give."""
+
+    def call(*flags, valid=2):
+        line = "The soup was cold .####[([1], [3], '{}')]\n"
+        (tmp_path / "train").write_text(line.format("NEG") * 4)
+        (tmp_path / "valid").write_text(line.replace("cold", "hot").format("POS") * valid)
+        files = "--train", tmp_path / "train", "--valid", tmp_path / "valid", "--format", "aste", "--negatives", 0
+        flags = *flags, *["--"] * ("--" not in flags), "--batch-size", 2, "--required-batch-size-multiple", 1
+        return setie("train", *files, "--backbone", bart, "--out", tmp_path / "model", *flags, "--valid-beam", 1)
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [
+        ("--epochs 2", 0),
+        ("--epochs 3", 1),
+        ("--epochs 3 -- --max-epoch=2", 0),
+        ("-- --max-update 5", 0),
+        ("-- --max-update 6", 1),
+        ("--epochs 3 -- --max-update 100", 1),
+    ],
+)
+def test_an_f1_of_0_is_an_error_unless_the_run_was_cut_short(learn_nothing, tmp_path, flags, status):
+    result, scores, error = learn_nothing(*flags.split())
+    assert (result, (tmp_path / "model").exists()) == (status, status == 0)
+    assert "F1=0.00" in scores and "validation F1 is 0" in error and "more --epochs" in error
+    assert "only one record" not in error
+
+
+def test_a_run_that_learnt_nothing_replaces_no_model_until_asked(learn_nothing, setie, tmp_path):
+    (tmp_path / "model").mkdir()
+    (config := tmp_path / "model" / "setie-model.json").write_text("good")
+    error = learn_nothing("--epochs", 3, "--overwrite")[2]
+    assert config.read_text() == "good"
+    assert setie(*shlex.split(error.split("anyway: setie ")[1]))[0] == 0
+    assert json.loads(config.read_text())
+
+
+def test_one_validation_record_is_called_too_few(learn_nothing):
+    assert "only one record was there for validation" in learn_nothing("--epochs", 1, valid=1)[2]
