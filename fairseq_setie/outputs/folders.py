@@ -25,7 +25,7 @@ class FolderKind(NamedTuple):
                     yield from self.entries(path, name)
 
 
-_CHECKPOINT = r"checkpoint(_best|_last|[\d_]+|\.best_.+)\.pt"
+_CHECKPOINT = r"checkpoint(_best|_last|\d+|_\d+_\d+|\.best_.+)\.pt"
 
 MODEL = FolderKind("model", MODEL_CONFIG, r"tokenizer\.json|model\.safetensors")
 DATA = FolderKind("data folder", DATA_MANIFEST, r"tokenizer\.json|(train|valid|test)\.[a-z]+\.(bin|idx)")

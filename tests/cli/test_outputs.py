@@ -131,7 +131,7 @@ def test_a_split_that_is_no_longer_given_goes_and_the_training_file_stays(write)
 def test_training_keeps_the_users_files_and_export_its_checkpoint(write):
     assert write("train", "out", "--keep-work")[0] == 0
     best = "out.work/checkpoints/checkpoint_best.pt"
-    mine = ["out/best.pt", "out.work/notes", "out.work/data/notes", "out.work/checkpoints/checkpoint_kept.pt"]
+    mine = ["out/best.pt", "out.work/notes", "out.work/data/notes", "out.work/checkpoints/checkpoint_2.pt"]
     for name in mine:
         shutil.copy(best, name)
     assert write("export out/best.pt out --overwrite")[0] == 0
