@@ -38,7 +38,7 @@ def add_formats(parser: argparse.ArgumentParser, default: str, writers: Collecti
     help = f"one of {', '.join(formats.READERS)} (default: {default}, unless the name ends in {suffixes})"
     add("--format", choices=formats.READERS, metavar="FORMAT", help=help)
     add("--column", metavar="NAME", help="the column of a csv or tsv file that holds the text")
-    unless = ", unless --out ends in .csv or .conll" if "csv" in writers else ""
+    unless = ", unless --out ends in .csv, .tsv or .conll" if "csv" in writers else ""
     add("--to", choices=writers, help=f"the output's format (default: jsonl{unless})")
     folder = "; for brat, a new or empty folder" if "brat" in writers else ""
     add("--out", type=_destination, metavar="PATH", help=f"a file, gzipped if it ends in .gz{folder} (default: stdout)")
@@ -57,7 +57,8 @@ def claiming_out(args: argparse.Namespace, *inputs: str | None) -> AbstractConte
 
 
 def read_source(args: argparse.Namespace) -> Iterator[Record]:
-    return formats.read(args.source, _source_format(args), args.column)
+    assumed = not (args.format or options.named_format(args.source))
+    return formats.read(args.source, _source_format(args), args.column, assumed=assumed)
 
 
 def _source_format(args: argparse.Namespace) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from .. import formats
+from ..errors import SetieError
 from ..files import STDIN
 from ..outputs import is_stream
 from ..records import Record
@@ -18,7 +19,7 @@ from ..retrieval.resuming import describe_run, journal_for
 from ..retrieval.settings import PRESELECTIONS
 from ..spool import Spool
 from . import options
-from .convert import add_formats, claiming_out, read_source
+from .convert import add_formats, claiming_out, output_format, read_source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,6 +58,8 @@ def settings(args: argparse.Namespace, base: Retrieval) -> Retrieval:
 
 
 def run(args: argparse.Namespace) -> None:
+    if (named := output_format(args)) != "jsonl":
+        raise SetieError(f"{args.out}: {named} has no place for context; choose a name that ends in .jsonl for --out")
     with claiming_out(args, args.index, args.reranker):
         _retrieve(args)
 

@@ -43,7 +43,9 @@ def read(path: Path) -> Iterator[Record]:
 
 def files(path: Path) -> Iterator[Path | None]:
     """Those that `read` opens."""
-    return (_find(folder, id, suffix) for folder, id in _documents(path) for suffix in _CADEC)
+    for folder, id in _documents(path):
+        yield _find(folder, id, ".txt")
+        yield from _annotation_files(folder, id)
 
 
 def _documents(path: Path) -> list[tuple[Path, str]]:

@@ -177,6 +177,27 @@ def test_an_input_is_never_replaced(write, line):
     assert_refused(write, "is an input of this command", line.format(txt=txt), "--overwrite")
 
 
+def test_both_halves_of_a_brat_annotation_are_inputs(write):
+    ann = next(Path("brat").glob("*.ann"))
+    ann.rename(ann.with_suffix(".a2"))
+    assert_refused(write, "is an input", "convert brat --format brat --overwrite --out", ann.with_suffix(".a2"))
+
+
+def test_a_name_that_ends_in_tsv_never_gets_json(write):
+    assert write("extract", "named.tsv")[0] == write("extract", "asked", "--to", "tsv")[0] == 0
+    assert Path("named.tsv").read_bytes() == Path("asked").read_bytes()
+    assert_refused(write, "tsv has no place for context", "retrieve", "out.tsv")
+
+
+def test_json_on_stdin_is_not_taken_for_text_unless_asked():
+    def extract(*flags):
+        command = [*SETIE, "extract", "model", "--beam", "1", *flags]
+        return subprocess.run(command, input='{"text": "Fine."}\n', capture_output=True, text=True)
+
+    assert '{\\"text' not in extract().stdout
+    assert '{\\"text' in extract("--format", "text").stdout
+
+
 @pytest.mark.parametrize("line", ["convert - --out", "extract model --out", "retrieve index --out", "report - --out"])
 def test_a_redirected_stdin_is_an_input(write, monkeypatch, line):
     with Path("gold.jsonl").open() as stdin:
