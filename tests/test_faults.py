@@ -70,8 +70,8 @@ def moments(changes):
 def test_a_result_appears_whole_or_not_at_all(command, folder):
     _, changes = finish(folder, *command)
     expected = contents(folder)
-    assert changes[-1] == "rename out"
-    for moment in moments(changes):
+    assert changes[-2:] == ["rename out", "remove .out.lock"]
+    for moment in moments(changes[:-1]):
         empty(folder)
         kill(folder, moment, *command)
         assert not (folder / "out").exists()
@@ -89,6 +89,21 @@ def test_an_earlier_result_stays_until_the_new_one_is_whole(command, folder):
         assert contents(folder / (".out.replaced" if changes[moment] == "rename out" else "out")) == whole
         finish(folder, *command, "--overwrite")
         assert contents(folder) == expected, changes[moment]
+
+
+@pytest.mark.parametrize("command", ["export", "index"], indirect=True)
+def test_the_users_files_in_a_result_outlast_a_kill(command, folder):
+    finish(folder, *command)
+    (folder / "out" / "notes").mkdir()
+    for name in "train.jsonl", "notes/monday.txt":
+        (folder / "out" / name).write_text("mine")
+    expected = contents(folder)
+    _, changes = finish(folder, *command, "--overwrite")
+    for moment in moments(changes):
+        kill(folder, moment, *command, "--overwrite")
+        assert "out exists" in killing.setie(folder, *command)[1]
+        assert contents(folder) == expected, changes[moment]
+        assert (folder / "out" / "train.jsonl").read_text() == "mine"
 
 
 @pytest.fixture(scope="module")
@@ -124,7 +139,7 @@ def test_training_ends_as_if_it_had_not_been_killed(trained, folder, change, occ
 
 def test_a_work_folder_that_was_half_removed_goes(trained, folder):
     command, _, changes, expected = trained
-    kill(folder, len(changes) - 2, *command)
+    kill(folder, changes.index("rmdir .out.work.partial"), *command)
     assert "out exists" in killing.setie(folder, *command)[1]
     assert contents(folder) == expected
 

@@ -16,7 +16,7 @@ from ..records import Record
 from ..retrieval import Retriever
 from ..spool import Spool
 from . import options, retrieve
-from .convert import add_formats, output_format, read_source
+from .convert import add_formats, claiming_out, output_format, read_source
 
 _SETTINGS = "beam", "threshold", "best_sequence", "constrained", "precision"
 
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="an exported folder, a name on the Hugging Face hub, or a checkpoint")
     add("source", type=Path, nargs="?", default=STDIN, metavar="FILE", help="default: standard input")
-    add_formats(parser, "text", ("jsonl", "csv", "conll", "tags"))
+    add_formats(parser, "text", ("jsonl", "csv", "tsv", "conll", "tags"))
     add("--beam", type=options.positive, help="hypotheses kept while decoding (default: 8)")
     add("--threshold", type=options.share, help="keep the objects whose score is above this (default: the model's)")
     add("--best-sequence", action="store_true", default=None, help="keep the objects of the likeliest sequence instead")
@@ -45,6 +45,11 @@ def _shard(value: str) -> tuple[int, int]:
 
 
 def run(args: argparse.Namespace) -> None:
+    with claiming_out(args, args.model, args.index, args.reranker):
+        _extract(args)
+
+
+def _extract(args: argparse.Namespace) -> None:
     records: Iterable[Record] = read_source(args)
     if args.source != STDIN or args.shard:
         records = spool = Spool(records)  # so that a malformed line leaves no output

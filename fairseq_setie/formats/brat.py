@@ -41,6 +41,13 @@ def read(path: Path) -> Iterator[Record]:
         tally.warn()
 
 
+def files(path: Path) -> Iterator[Path | None]:
+    """Those that `read` opens."""
+    for folder, id in _documents(path):
+        yield _find(folder, id, ".txt")
+        yield from _annotation_files(folder, id)
+
+
 def _documents(path: Path) -> list[tuple[Path, str]]:
     """The folder and the id of each document, with 2 before 10."""
     if not path.exists():

@@ -13,8 +13,8 @@ from ..decoding.nbest import n_best
 from ..decoding.predict import likely_sets
 from ..errors import SetieError
 from ..extractor import Extractor
-from ..files import replacing
 from ..modeling.interface import SetModel
+from ..outputs import replacing
 from ..records import Record
 from ..scoring import summary
 
