@@ -11,9 +11,10 @@ from .blueprint import Blueprint
 from .decoding.predict import Decoding, hypotheses
 from .examples import Example
 from .modeling.interface import SetModel
-from .records import Record
+from .records import ENTITY, RELATION, TRIGGER
 from .sampling import Ids
-from .scoring import Rule, count, headline
+from .scoring import Counts, Rule, count
+from .scoring.measures import ARGUMENT
 
 # The loss takes its probabilities over all ids, so the samples must come from those too.
 _ONE = Decoding(beam=1, constrained=False)
@@ -43,9 +44,10 @@ def step_rewards(ids: Ids, example: Example, blueprint: Blueprint, shaping: bool
 
 
 def f1(ids: Ids, example: Example, blueprint: Blueprint) -> float:
-    """From 0 to 1, and 1 for rightly finding nothing."""
+    """Over the whole set, in which an event's trigger and arguments each count. 1 for rightly finding nothing."""
     found = blueprint.target.parse(ids, example.source)
     if not example.objects:
         return float(not found)
-    measure = headline([Record("", example.source.text, tuple(example.objects))])
-    return count(example.objects, found, measure, Rule()).f1 / 100
+    rule = Rule(symmetric=frozenset(blueprint.schema.symmetric))
+    counts = (count(example.objects, found, measure, rule) for measure in (ENTITY, RELATION, TRIGGER, ARGUMENT))
+    return sum(counts, Counts()).f1 / 100
