@@ -18,7 +18,7 @@ from ..sources import Source
 from ..tagging.predict import entities
 from ..tagging.tagger import Tagger
 from ..targets import Bio
-from .marginals import Sets, above, bare, emptiness, marginals
+from .marginals import Sets, above, emptiness, likeliest, marginals
 from .search import Hypothesis, Request, search
 
 logger = logging.getLogger(__name__)
@@ -79,11 +79,11 @@ def choose(sets: Sets, calibration: Calibration, decoding: Decoding) -> list[Obj
     mass = marginals(sets, calibration.temperature)
     cutoff = calibration.cutoff if decoding.threshold is None else calibration.marginal(decoding.threshold)
     if decoding.best_sequence:
-        chosen = [item for item in sets[0][0] if decoding.threshold is None or mass[bare(item), None] > cutoff]
+        chosen = {item: x for item, x in likeliest(sets, mass).items() if decoding.threshold is None or x > cutoff}
     else:
         vetoed = decoding.threshold is None and emptiness(sets) > calibration.veto
-        chosen = [] if vetoed else above(mass, cutoff)
-    return [replace(item, score=calibration.score(mass[bare(item), None])) for item in chosen]
+        chosen = {} if vetoed else above(mass, cutoff)
+    return [replace(item, score=calibration.score(marginal)) for item, marginal in chosen.items()]
 
 
 def likely_sets(

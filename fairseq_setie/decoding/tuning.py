@@ -1,6 +1,7 @@
 """Choosing a calibration on validation data, from sums that add up over batches and processes."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import compress
 
@@ -11,7 +12,7 @@ from torch import Tensor
 from ..calibration import Calibration
 from ..records import EVENT, TRIGGER, Object, Record
 from ..scoring import Counts, Rule, count
-from .marginals import Sets, above, emptiness, marginals
+from .marginals import Sets, above, bare, emptiness, marginals
 
 TEMPERATURES = (1.0, 2.0, 3.0, 4.0, 5.0)
 CUTOFFS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
@@ -40,17 +41,20 @@ def _tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> T
     def counts(objects: tuple[Object, ...], measure: str) -> Counts:
         return count(gold.objects, objects, measure, rule, gold.text)
 
+    def points(kept: dict[Object, float]) -> Iterator[tuple[float, bool]]:
+        """Of events that share a label and a trigger, as many are right as gold has, the likeliest first."""
+        seen: Counter[Object] = Counter()
+        for item, x in sorted(kept.items(), key=lambda pair: -pair[1]):
+            seen[item := bare(item)] += 1
+            yield x, counts((item,) * seen[item], TRIGGER if item.kind == EVENT else item.kind).hits == seen[item]
+
     cells = []
     for temperature in TEMPERATURES:
         mass = {claim: x for sets in windows for claim, x in marginals(sets, temperature).items() if x > CUTOFFS[0]}
-        points = [
-            (x, counts((item,), TRIGGER if item.kind == EVENT else item.kind).hits)
-            for (item, argument), x in mass.items()
-            if argument is None
-        ]
         for cutoff in CUTOFFS:
-            found = counts(tuple(above(mass, cutoff)), measure)
-            terms = [(1, x, y, x * x, x * y) for x, y in points if x > cutoff]
+            kept = above(mass, cutoff)
+            found = counts(tuple(kept), measure)
+            terms = [(1, x, y, x * x, x * y) for x, y in points(kept)]
             cells.append([found.hits, found.gold, found.predicted, *map(sum, zip((0,) * 5, *terms, strict=True))])
     return torch.tensor(cells, dtype=torch.float64).unflatten(0, (len(TEMPERATURES), len(CUTOFFS)))
 

@@ -60,3 +60,21 @@ def test_the_veto_is_the_strictest_that_costs_next_to_nothing():
     assert [len(choose(doubted(doubt), calibration, Decoding())) for doubt in (0.07, 0.15)] == [2, 0]
     assert len(choose(doubted(0.15), calibration, Decoding(threshold=0.5))) == 2
     assert tune(validation)[0].veto == tune(sums((0.3, 1)), vetoing=True)[0].veto == 1
+
+
+TWINS = annotated("a b c", *(("event", "e", ("trigger", "a"), ("theme", word)) for word in "bc"))
+TWIN_SETS = [(list(TWINS.objects), math.log(0.6)), ([TWINS.objects[1]], math.log(0.4))]
+
+
+@pytest.mark.parametrize("best_sequence", [False, True])
+def test_events_that_share_a_trigger_each_have_their_own_score(best_sequence):
+    chosen = choose(TWIN_SETS, Calibration(temperature=1), Decoding(best_sequence=best_sequence))
+    assert chosen == [replace(item, score=score) for item, score in zip(TWINS.objects, (0.6, 1), strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("gold", "expected"), [(2, [2, 2, 2, 2, 1.6, 2, 1.36, 1.6]), (1, [1, 1, 2, 2, 1.6, 1, 1.36, 1])]
+)
+def test_a_second_event_on_a_trigger_is_right_only_if_gold_has_two(gold, expected):
+    sums = tally(replace(TWINS, objects=TWINS.objects[:gold]), [TWIN_SETS], "trigger", Rule())
+    assert sums[0, 0, 0].tolist() == pytest.approx(expected)
