@@ -1,19 +1,18 @@
 """From a gold record to training examples: its windows, each with the units of the objects that it holds."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass
 from random import Random
 
 from .blueprint import Blueprint
+from .placing import Placing
 from .records import ENTITY, Argument, Object, Record, Span
 from .sampling import Unit
 from .sources import Source
 from .targets import in_reference_order
 from .targets.grammar import Mention
-from .targets.text import gap
-from .words import occurrences
 
 CUT = "spans that cut a word, which was split there"
 WIDENED = "spans that cut a subword, and were widened"
@@ -44,20 +43,21 @@ def examples_of(record: Record, blueprint: Blueprint, seed: str, notes: Counter[
     notes[UNKNOWN] += sum(source.ids[: source.own].count(blueprint.subwords.specials.unk) for source in sources)
     held: list[list[Object]] = [[] for _ in sources]
     notes[NO_PASSAGE] += sum(source.own == len(source.ids) for source in sources if blueprint.context)
-    for gold in _at_each_occurrence(record, notes) if ENTITY in kinds else record.objects:
-        if gold.kind not in kinds:
-            continue
-        notes[IMPLICIT] += sum(argument.implicit for argument in gold.arguments)
-        if (item := _placed(gold, record, notes)) is None:
-            notes[LEFT_OUT + "an argument that does not occur in the text, in that spelling and case"] += 1
-        elif obstacle := blueprint.target.obstacle(item):
-            notes[LEFT_OUT + obstacle] += 1
-        elif home := next(_homes(item, sources), None):
-            index, places = home
-            arguments = (_snapped(*each, sources[index], notes) for each in zip(item.arguments, places, strict=True))
-            held[index].append(Object(item.kind, item.label, tuple(arguments)))
-        else:
-            notes[LEFT_OUT + "arguments that no single window holds"] += 1
+    placing, starts = Placing(record), [source.extent[0] for source in sources]
+    for gold, copies in Counter(item for item in record.objects if item.kind in kinds).items():
+        noted: Counter[str] = Counter()
+        for item in _placed(gold, placing, noted):
+            if obstacle := blueprint.target.obstacle(item):
+                noted[LEFT_OUT + obstacle] += 1
+            elif home := _home(item, sources, starts):
+                index, places = home
+                pairs = zip(item.arguments, places, strict=True)
+                arguments = tuple(_snapped(*pair, sources[index], noted) for pair in pairs)
+                held[index].append(Object(item.kind, item.label, arguments))
+            else:
+                noted[LEFT_OUT + "arguments that no single window holds"] += 1
+        for note, count in noted.items():
+            notes[note] += copies * count
     random, examples = Random(seed), []
     for source, objects in zip(sources, map(in_reference_order, held), strict=True):
         kept = list(blueprint.target.compatible(objects))
@@ -66,59 +66,40 @@ def examples_of(record: Record, blueprint: Blueprint, seed: str, notes: Counter[
     return examples
 
 
-def _at_each_occurrence(record: Record, notes: Counter[str]) -> Iterator[Object]:
-    """The objects, with an entity that has only text wherever that stands outside a longer entity."""
-    places = {
-        item: item.arguments[0].spans or occurrences(item.arguments[0].text or "", record)
-        for item in record.objects
-        if item.kind == ENTITY
-    }
-    taken = set(chain(*places.values()))
-    for item in record.objects:
-        free = []
-        if item.kind == ENTITY and not item.arguments[0].spans:
-            free = [a for a in places[item] if not any(b != a and b[0] <= a[0] and a[1] <= b[1] for b in taken)]
-            notes[REPEATED] += len(free) > 1
-        yield from [replace(item, arguments=(replace(item.arguments[0], spans=(span,)),)) for span in free] or [item]
+def _placed(item: Object, placing: Placing, notes: Counter[str]) -> list[Object]:
+    """`item` with spans for the arguments that had only text: nothing if one is nowhere, and several for an entity."""
+    notes[IMPLICIT] += sum(argument.implicit for argument in item.arguments)
+    counts = [placing.count(argument) for argument in item.arguments]
+    if not all(counts):
+        notes[LEFT_OUT + "an argument that does not occur in the text, in that spelling and case"] += 1
+        return []
+    if item.kind == ENTITY and not item.arguments[0].spans and (entities := placing.at_each_occurrence(item)):
+        notes[REPEATED] += len(entities) > 1
+        return entities
+    notes[AMBIGUOUS] += sum(count > 1 for count in counts)
+    return [placing.together(item)]
 
 
-def _placed(item: Object, record: Record, notes: Counter[str]) -> Object | None:
-    """`item` with spans for the arguments that had only text, or None if that text is nowhere."""
-    if all(argument.spans or argument.implicit for argument in item.arguments):
-        return item
-    places = {
-        index: [argument.spans] if argument.spans else [(span,) for span in occurrences(argument.text or "", record)]
-        for index, argument in enumerate(item.arguments)
-        if not argument.implicit
-    }
-    if not all(places.values()):
+def _home(item: Object, sources: list[Source], starts: list[int]) -> tuple[int, list[Mention]] | None:
+    """The first window that holds a mention of every argument, with the first such mentions.
+
+    `starts` has the offset at which each of `sources` starts.
+    """
+    if not sources:
         return None
-    notes[AMBIGUOUS] += sum(len(mentions) > 1 for mentions in places.values())
 
-    def around(anchor: Mention) -> list[Mention]:
-        return [anchor, *(min(mentions, key=lambda m: (m == anchor, gap(anchor, m))) for mentions in others)]
+    def by_window(argument: Argument) -> Iterator[tuple[int, Mention]]:
+        for mention in reversed((argument.spans, *((span,) for span in argument.mentions))):
+            trimmed = tuple(_trimmed(span, sources[0].text) for span in mention)
+            index = bisect_right(starts, trimmed[0][0]) - 1
+            if all(map(sources[index].holds, trimmed)):
+                yield index, trimmed
 
-    anchors, *others = places.values()
-    chosen = min(map(around, anchors), key=lambda group: sum(gap(group[0], mention) for mention in group[1:]))
-    arguments = list(item.arguments)
-    for index, mention in zip(places, chosen, strict=True):
-        arguments[index] = replace(arguments[index], spans=mention)
-    return replace(item, arguments=tuple(arguments))
-
-
-def _homes(item: Object, sources: list[Source]) -> Iterator[tuple[int, list[Mention]]]:
-    """Each window that holds a mention of every argument, with the first such mentions."""
-    for index, source in enumerate(sources):
-        places = []
-        for argument in item.arguments:
-            mentions = (argument.spans, *((span,) for span in argument.mentions))
-            trimmed = (tuple(_trimmed(span, source.text) for span in mention) for mention in mentions)
-            place = next((mention for mention in trimmed if all(map(source.holds, mention))), None)
-            if place is None:
-                break
-            places.append(place)
-        else:
-            yield index, places
+    places = [dict(by_window(argument)) if argument.spans else None for argument in item.arguments]
+    windows = [set(each) for each in places if each is not None] or [{0}]  # an implicit argument is in any window
+    if (index := min(set.intersection(*windows), default=None)) is None:
+        return None
+    return index, [each[index] if each else () for each in places]
 
 
 def _trimmed(span: Span, text: str) -> Span:

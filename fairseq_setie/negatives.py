@@ -3,14 +3,16 @@
 A model that has never seen an empty set finds something in most sentences.
 """
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, chain, groupby
 from random import Random
 
-from .records import RELATION, Argument, Record, Span, Tokenised
-from .words import occurrences, words_of
+from .coverage import Coverage
+from .occurrences import Occurrences
+from .records import MAX_CHARACTERS, RELATION, Argument, Record, Tokenised
 
 _BREAKS = {",", ";", ":", ".", "!", "?", "(", ")", "-", "--", "...", "，", "。", "；", "！", "？"}
 _SHORTEST = 4
@@ -23,9 +25,10 @@ def negatives(records: Iterable[Record], kinds: Collection[str], rate: float, se
     idle: deque[str] = deque(maxlen=1000)
     for record in records:
         objects = [item for item in record.objects if item.kind in kinds]
-        if not all(_places(argument, record) for item in objects for argument in item.arguments):
+        arguments, occurrences = [argument for item in objects for argument in item.arguments], Occurrences(record)
+        if not all(each.spans or each.mentions or occurrences.of(each.text or "") for each in arguments):
             continue  # there is no telling which words are safe
-        words = _words_outside(record, [argument for item in objects for argument in item.arguments])
+        words = _words_outside(occurrences, arguments)
         idle.extend(word for word in words[1:] if word and len(word) >= _SHORTEST)
         if random.random() >= rate or not idle:
             continue
@@ -33,22 +36,19 @@ def negatives(records: Iterable[Record], kinds: Collection[str], rate: float, se
         if free := [clause for clause in clauses if len(clause) >= _SHORTEST and None not in clause]:
             kept = random.choice(free) + [word for word in words[-1:] if word in _BREAKS]
         else:
-            kept = _words_outside(record, [item.arguments[item.kind == RELATION] for item in objects])
+            kept = _words_outside(occurrences, [item.arguments[item.kind == RELATION] for item in objects])
         swapping = random.random() < 0.5 or not any(kept)
         text = [word or random.choice(idle) for word, _ in groupby(kept) if word or swapping]
         if record.text[:1].isupper():  # or its case would give it away
             text[0] = text[0][:1].upper() + text[0][1:]
+        # Spaces around its marks can make the text longer than the one that it comes from.
+        del text[bisect_right([*accumulate(len(word) + 1 for word in text)], MAX_CHARACTERS + 1) :]
         yield replace(Tokenised(text).record(f"{record.id}-negative", ()), context=record.context)
 
 
-def _places(argument: Argument, record: Record) -> list[Span]:
-    return [*argument.spans, *argument.mentions] or occurrences(argument.text or "", record)
-
-
-def _words_outside(record: Record, arguments: list[Argument]) -> list[str | None]:
+def _words_outside(occurrences: Occurrences, arguments: list[Argument]) -> list[str | None]:
     """The record's words, with None for those that touch an argument."""
-    taken = [span for argument in arguments for span in _places(argument, record)]
-    return [
-        None if any(start < last and first < end for first, last in taken) else record.text[start:end]
-        for start, end in words_of(record)
-    ]
+    phrases = {argument.text or "" for argument in arguments if not argument.spans and not argument.mentions}
+    taken = Coverage(chain(*(each.spans + each.mentions for each in arguments), *map(occurrences.of, phrases)))
+    text = occurrences.record.text
+    return [None if taken.touches((start, end)) else text[start:end] for start, end in occurrences.words]

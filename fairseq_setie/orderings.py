@@ -14,6 +14,10 @@ _ALL_SWAPS = 12
 """Up to this many, the search starts from every single and double swap."""
 _CHEAP_SWAPS = 24
 """Beyond that, it moves only by this many swaps: those that change the fewest tokens."""
+_ALL_PAIRS = 160
+"""Up to this many units, those swaps are sought among all pairs. The benchmarks' fullest window has fewer."""
+_REACH = 8
+"""Beyond that, among units at most this far apart, so that the cost grows only with their number."""
 
 
 def nearest_orderings(units: Sequence[Sequence[int]], k: int) -> list[Ordering]:
@@ -41,6 +45,11 @@ def nearest_orderings(units: Sequence[Sequence[int]], k: int) -> list[Ordering]:
 def nearest_among(units: Sequence[Sequence[int]], k: int, pool: Iterable[Ordering]) -> list[Ordering]:
     """As `nearest_orderings`, but chosen from `pool`, which must hold the reference."""
     return _nearest(_spell(units), k, pool)
+
+
+def distance(one: Sequence[int], other: Sequence[int]) -> int:
+    """The edit distance of two token sequences."""
+    return Levenshtein.distance(*_spell([one, other]))
 
 
 def _nearest(
@@ -79,7 +88,9 @@ def _cheap_swaps(spelt: list[str], count: int) -> list[tuple[int, int]]:
             return Levenshtein.distance(first + second, second + first)
         return 2 * Levenshtein.distance(first, second)
 
-    swaps = [(i, j) for i, j in combinations(range(len(spelt)), 2) if spelt[i] != spelt[j]]
+    size = len(spelt)
+    reach = size if size <= _ALL_PAIRS else _REACH
+    swaps = [(i, j) for i in range(size) for j in range(i + 1, min(i + 1 + reach, size)) if spelt[i] != spelt[j]]
     return heapq.nsmallest(count, swaps, key=cost)
 
 

@@ -1,12 +1,13 @@
 """Units, and the five strategies that choose their orderings (section 3.3 of the set-learning paper)."""
 
+import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
-from .orderings import Ordering, nearest_among, nearest_orderings
+from .orderings import Ordering, distance, nearest_among, nearest_orderings
 
 Ids = tuple[int, ...]
 STRATEGIES = ("top-k", "random", "fixed-random", "random*", "fixed-random*")
@@ -62,10 +63,16 @@ class Sampling:
         if not self.nested:
             return pool
         reference = pool[0]
-        for head, *parts, tail in groups:
-            for inner in nearest_orderings([pieces[part] for part in parts], self.count):
-                pool.append((*reference[: head + 1], *(parts[i] for i in inner), *reference[tail:]))
+        for *_, moved, head, tail in heapq.nsmallest(self.count, self._inner_moves(pieces, groups)):
+            pool.append((*reference[: head + 1], *moved, *reference[tail:]))
         return nearest_among(pieces, self.count, pool)
+
+    def _inner_moves(self, pieces: list[Ids], groups: list[Ordering]) -> Iterator[tuple[int, int, Ordering, int, int]]:
+        """Each unit's parts in their nearest other orders, with its head and tail. They sort as whole orderings do."""
+        for head, *parts, tail in groups:
+            for inner in nearest_orderings([pieces[part] for part in parts], self.count)[1:]:
+                moved = tuple(parts[index] for index in inner)
+                yield distance(spell(pieces, parts), spell(pieces, moved)), -head, moved, head, tail
 
     def _draws(self, groups: list[Ordering], random: Random) -> Iterator[Ordering]:
         if self.strategy.endswith("*"):

@@ -50,7 +50,7 @@ class Source:
     def span(self, first: int, last: int) -> Span:
         return self.starts[first], self.ends[last]
 
-    @property
+    @cached_property
     def extent(self) -> Span:
         return self.span(self.start_positions[0], self.end_positions[-1])
 

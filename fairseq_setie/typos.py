@@ -10,8 +10,9 @@ from typing import NamedTuple
 import regex
 
 from .errors import SetieError
+from .occurrences import Occurrences
 from .records import Argument, Record, Span
-from .words import occurrences, split_words, words_of
+from .words import split_words
 
 NOISY = "corrupt"
 """The field of `meta` that marks a noisy record, as MultiCoNER's headers do."""
@@ -48,10 +49,11 @@ def misspelt(record: Record, rate: float, random: Random) -> Record:
     """
     arguments = [argument for item in record.objects for argument in item.arguments]
     phrases = {argument.text for argument in arguments if argument.text and not argument.spans}
-    places = {phrase: found[0] for phrase in phrases if (found := occurrences(phrase, record))}
+    occurrences = Occurrences(record)
+    places = {phrase: found[0] for phrase in phrases if (found := occurrences.of(phrase))}
     edges = set(chain(*places.values(), *(span for each in arguments for span in each.spans + each.mentions)))
     # An argument without spans stands for any occurrence of its text, so those have to stay equal.
-    edits = list(_edits(record, rate, random, edges, alike=bool(places)))
+    edits = list(_edits(record, occurrences.words, rate, random, edges, alike=bool(places)))
     return _edited(record, edits, places) if edits else record
 
 
@@ -71,10 +73,12 @@ def is_noisy(record: Record) -> bool:
     return isinstance(record.meta, dict) and str(record.meta.get(NOISY)).lower() == "true"
 
 
-def _edits(record: Record, rate: float, random: Random, edges: Collection[int], alike: bool) -> Iterator[_Edit]:
+def _edits(
+    record: Record, words: Iterable[Span], rate: float, random: Random, edges: Collection[int], alike: bool
+) -> Iterator[_Edit]:
     """At most one for each word, in order. With `alike`, equal words share their fate."""
     fates: dict[str, Sequence[_Edit]] = {}
-    for start, end in words_of(record):
+    for start, end in words:
         if end - start < _SHORTEST:
             continue
         word = record.text[start:end]

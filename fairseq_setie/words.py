@@ -1,7 +1,5 @@
 """Words and sentences of untokenised text, found the same way in training and in extraction."""
 
-import re
-
 import regex
 
 from .records import Record, Span
@@ -31,15 +29,6 @@ def words_of(record: Record) -> list[Span]:
     if record.tokens is None:
         return split_words(record.text)
     return [(start, end) for start, end in record.tokens if start < end]
-
-
-def occurrences(phrase: str, record: Record) -> list[Span]:
-    """Where `phrase` stands as whole words, whatever the spacing; or else where it stands at all."""
-    pattern = r"\s*".join(map(re.escape, "".join(phrase.split())))
-    found = [match.span(1) for match in re.finditer(f"(?=({pattern}))", record.text) if pattern]
-    words = words_of(record)
-    starts, ends = {start for start, _ in words}, {end for _, end in words}
-    return [(start, end) for start, end in found if start in starts and end in ends] or found
 
 
 def starts_sentence(text: str, words: list[Span], index: int) -> bool:

@@ -1,12 +1,18 @@
+import cProfile
+import pstats
 from collections import Counter
 from dataclasses import replace
+from random import Random
 
 import pytest
 from tiny import annotated, blueprint_for
 
 from fairseq_setie import Argument, Object, Record
 from fairseq_setie.examples import AMBIGUOUS, CUT, LEFT_OUT, REPEATED, WIDENED, examples_of
+from fairseq_setie.negatives import negatives
 from fairseq_setie.sources import MAX_WINDOW
+from fairseq_setie.typos import misspelt
+from fairseq_setie.words import split_words
 
 
 def prepared(record, bart, train=None, **options):
@@ -82,3 +88,43 @@ def test_a_cut_at_a_hyphen_allows_no_cut_between_letters(bart):
     (example,) = examples_of(train, blueprint, "", Counter())
     (source,) = replace(blueprint, cuts=sorted(example.cuts)).sources(Record("1", "Kraków-based"))
     assert list(source.ends.values()) == [6, 12]
+
+
+def test_an_object_goes_to_the_first_window_that_holds_a_mention_of_each_argument(bart):
+    random, text = Random(0), "The soup. Some tea. A cake. More tea."
+    words, train = split_words(text), annotated("a b", ("relation", "r", ("head", "a"), ("tail", "b")))
+    blueprint = blueprint_for([train], bart, window=1)
+    sources = list(blueprint.sources(Record("1", text)))
+    for _ in range(100):
+        places = [random.sample([*words, (4, 14)], 3) for _ in range(2)]
+        arguments = (
+            Argument.at(text, role, a[:1], mentions=a[1:]) for role, a in zip(("head", "tail"), places, strict=True)
+        )
+        examples = examples_of(
+            Record("1", text, (Object("relation", "r", tuple(arguments)),)), blueprint, "", Counter()
+        )
+        held = ([next(filter(source.holds, spans), None) for spans in places] for source in sources)
+        found = [[argument.spans[0] for argument in item.arguments] for each in examples for item in each.objects]
+        assert found == [spans for spans in held if all(spans)][:1]
+
+
+def test_each_copy_of_an_object_is_counted(bart):
+    record = unplaced("a b a", "a", "b")
+    assert prepared(replace(record, objects=record.objects * 3), bart)[1] == {AMBIGUOUS: 3}
+
+
+@pytest.mark.parametrize("phrase", ["soup {}", "soup"])
+@pytest.mark.parametrize(("kind", "arguments"), [("entity", 1), ("relation", 2), ("event", 3)])
+def test_the_work_grows_with_the_size_of_a_record_and_no_faster(bart, kind, arguments, phrase):
+    def work(size):
+        """The calls that Python makes for the negatives, typos and examples of a record."""
+        phrases = [[phrase.format(number), f"tea {number}", "cake"][:arguments] for number in range(size)]
+        objects = (Object(kind, "x", tuple(Argument(str(n), text=a) for n, a in enumerate(each))) for each in phrases)
+        record = Record("1", " ".join(f"We had {' and '.join(each)} here." for each in phrases), tuple(objects))
+        blueprint = blueprint_for([record], bart, window=16)
+        with cProfile.Profile() as profile:
+            list(negatives([record], [kind], rate=1, seed=0))
+            examples_of(misspelt(record, 0.1, Random(0)), blueprint, "", Counter())
+        return pstats.Stats(profile).total_calls
+
+    assert work(200) < 12 * work(20)

@@ -34,3 +34,12 @@ def test_arguments_without_offsets_are_avoided_wherever_they_occur():
     item = Object("entity", "e", (Argument("mention", text="soup"),))
     record = Record("1", "The soup came first, we paid at nine, and the soup went back.", (item,))
     assert {each.text for each in negatives([record] * 9, ["entity"], rate=1, seed=0)} == {"We paid at nine ."}
+
+
+def test_a_record_at_the_limit_gives_one_within_it(monkeypatch):
+    record = review("cold soup/rice/tea/milk/cake/wine")
+    for module in ("records", "negatives"):
+        monkeypatch.setattr(f"fairseq_setie.{module}.MAX_CHARACTERS", len(record.text))
+    made = list(negatives([record] * 9, ["relation"], rate=1, seed=0))
+    assert len(made) == 9
+    assert all(20 < len(each.text) <= len(record.text) for each in made)

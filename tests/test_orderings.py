@@ -75,3 +75,15 @@ def test_large_sets_get_k_distinct_orderings(count, k):
 def test_k_must_be_positive():
     with pytest.raises(ValueError, match="at least 1"):
         nearest_orderings([[1]], 0)
+
+
+def test_the_comparisons_grow_with_the_number_of_units_and_no_faster(monkeypatch):
+    calls, distance = [], Levenshtein.distance
+    monkeypatch.setattr(Levenshtein, "distance", lambda *pair, **hints: calls.append(1) or distance(*pair, **hints))
+
+    def work(count):
+        calls.clear()
+        assert len(set(nearest_orderings([[id, id, 0] for id in range(1, count)], 6))) == 6
+        return len(calls)
+
+    assert work(2000) < 12 * work(200)

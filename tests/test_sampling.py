@@ -1,5 +1,8 @@
+from random import Random
+
 import pytest
 
+from fairseq_setie.orderings import nearest_among, nearest_orderings
 from fairseq_setie.sampling import STRATEGIES, Sampling, Unit, pieces_of, spell
 
 FIVE = [Unit((id,)) for id in range(5)]
@@ -34,3 +37,22 @@ def test_parts_move_only_when_nested_and_stay_inside_their_unit(strategy):
 def test_nested_top_k_prefers_the_smaller_change_of_either_level():
     units = [Unit((9, 9, 9), ((1,), (2,))), Unit((7, 7, 7))]
     assert targets(units, Sampling("top-k", 2, nested=True)) == [(9, 9, 9, 1, 2, 7, 7, 7), (9, 9, 9, 2, 1, 7, 7, 7)]
+
+
+def test_nested_top_k_agrees_with_measuring_every_move_within_a_unit():
+    random = Random(0)
+
+    def piece():
+        return tuple(random.choices(range(3), k=random.randint(1, 3)))
+
+    for _ in range(150):
+        units = [
+            Unit(piece(), tuple(piece() for _ in range(random.randint(0, 4)))) for _ in range(random.randint(1, 4))
+        ]
+        pieces, count, head = pieces_of(units), random.randint(1, 6), 0
+        pool = Sampling(count=count).orderings(units, "")
+        for unit in units:
+            for inner in nearest_orderings(unit.parts, count):
+                pool.append((*pool[0][: head + 1], *(head + 1 + i for i in inner), *pool[0][head + 1 + len(inner) :]))
+            head += len(unit.parts) + 2
+        assert Sampling(count=count, nested=True).orderings(units, "") == nearest_among(pieces, count, pool)

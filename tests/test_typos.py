@@ -6,9 +6,10 @@ import regex
 
 from fairseq_setie import Argument, Object, Record, formats
 from fairseq_setie.cli import main
+from fairseq_setie.occurrences import Occurrences
 from fairseq_setie.records import Tokenised
 from fairseq_setie.typos import is_noisy, misspelt
-from fairseq_setie.words import occurrences, split_words, words_of
+from fairseq_setie.words import split_words, words_of
 
 WORDS = (
     "the Soup wasn't 'res x-ray U.S.A. O'Brien it's 3.50 b2b aaa cafe\u0301s Москва हिन्दुस्तानी 北京大学 👩‍👩‍👧 , (ab)"
@@ -79,7 +80,7 @@ def test_arguments_without_spans_follow_every_occurrence():
     for seed in range(40):
         noisy = misspelt(record, 0.5, Random(seed))
         head, tail = noisy.objects[0].arguments
-        assert (len(occurrences(head.text, noisy)), head.spans, tail) == (2, (), arguments[1])
+        assert (len(Occurrences(noisy).of(head.text)), head.spans, tail) == (2, (), arguments[1])
         assert len(split_words(head.text)) == 2
 
 

@@ -27,10 +27,12 @@ class Bio(Pointer):
     def compatible(self, objects: Sequence[Object]) -> list[Object]:
         """Of entities that overlap, the longest."""
         kept: dict[tuple[int, int], Object] = {}
+        taken: set[int] = set()
         for item in sorted(objects, key=lambda item: -len(item.arguments[0].text or "")):
             start, end = item.arguments[0].spans[0]
-            if not any(start < last and first < end for first, last in kept):
+            if taken.isdisjoint(range(start, end)):
                 kept[start, end] = item
+                taken.update(range(start, end))
         return [kept[span] for span in sorted(kept)]
 
     def tags(self, objects: Sequence[Object], source: Source) -> list[int]:

@@ -31,12 +31,12 @@ class TextTarget(Target):
 
     def spelt(self, keys: Iterable[Key], label: Callable[[Key], str] = str) -> dict[Key, Ids]:
         """The ids of each label's name, with "again" added where two names would be spelt alike."""
-        phrases: dict[Key, Ids] = {}
+        keys_by_ids: dict[Ids, Key] = {}
         for key in sorted(dict.fromkeys(keys), key=label):
             name = self.schema.name(label(key))
             spellings = (self.subwords.ids(name + " again" * repeats) for repeats in count())
-            phrases[key] = next(ids for ids in spellings if ids not in phrases.values())
-        return phrases
+            keys_by_ids[next(ids for ids in spellings if ids not in keys_by_ids)] = key
+        return {key: ids for ids, key in keys_by_ids.items()}
 
     def obstacle(self, item: Object) -> str | None:
         if any(len(argument.spans) != 1 for argument in item.arguments):
