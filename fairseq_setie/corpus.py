@@ -42,7 +42,7 @@ def read_splits(
         if not spools[split]:
             raise SetieError(f"{path}: the file holds no records")
     spellings.check()
-    schema = _learnt(spools["train"], given, kinds, paths["train"])
+    schema = _learnt(spools["train"], spellings.respelt(given), kinds, paths["train"])
     for split, path in paths.items():
         if not any(outline.has(schema.kinds) for outline in outlines[split]):
             raise _no_objects(split, path, schema.kinds or kinds)

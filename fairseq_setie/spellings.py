@@ -1,13 +1,16 @@
 """Labels, roles and types that are spelt in several ways, and would be learnt as several classes."""
 
 import json
+import logging
 import unicodedata
-from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from .errors import SetieError
 from .records import ENTITY, KINDS, Record
 from .schema import Schema
+
+logger = logging.getLogger(__name__)
 
 _Name = tuple[str, str]
 """What is named, such as "event role", and a spelling."""
@@ -21,9 +24,7 @@ class Spellings:
     def __init__(self, given: Schema) -> None:
         self._first: dict[_Name, str] = dict.fromkeys(_names_in(given), "the schema")
         """Where each name first occurs."""
-        self._described = dict.fromkeys([*given.names, *given.symmetric])
-        """The schema does not say what these name."""
-        self._listed = {spelling for _, spelling in self._first} | self._described.keys()
+        self._listed = {*(spelling for _, spelling in self._first), *given.names, *given.symmetric}
 
     def add(self, record: Record, kinds: Collection[str], file: str) -> None:
         place = f"{file}, record {record.id}"
@@ -37,14 +38,9 @@ class Spellings:
 
     def check(self) -> None:
         """Raises `SetieError` if spellings differ only in case or outer spaces, unless the schema lists them all."""
-        used, unused = {spelling for _, spelling in self._first}, defaultdict(list)
-        for spelling in self._described:
-            if spelling not in used:
-                unused[_folded(spelling)].append(spelling)
         groups: dict[_Name, dict[str, str]] = {}
         for (what, spelling), place in self._first.items():
-            key = _folded(spelling)
-            groups.setdefault((what, key), dict.fromkeys(unused[key], "the schema"))[spelling] = place
+            groups.setdefault((what, _folded(spelling)), {})[spelling] = place
         clashes = [(what, each) for (what, _), each in groups.items() if len(each) > 1 and each.keys() - self._listed]
         if clashes:
             lines = (
@@ -57,6 +53,17 @@ class Spellings:
                 + "\n".join(lines)
                 + f"\nSpell each in one way. If they do differ, say what each means in a --schema file: {example}"
             )
+
+    def respelt(self, schema: Schema) -> Schema:
+        """`schema`, with its `names` and `symmetric` spelt as the corpus spells them, so that they take effect."""
+        used = dict.fromkeys(spelling for _, spelling in self._first)
+        unused = {_folded(each): each for each in (*schema.names, *schema.symmetric) if each not in used}
+        meant = {each: unused[_folded(each)] for each in used if _folded(each) in unused}
+        if meant:
+            logger.info("the schema's %s", ", ".join(f"{old!r} is taken for {new!r}" for new, old in meant.items()))
+        names = {new: schema.names[old] for new, old in meant.items() if old in schema.names}
+        symmetric = [new for new, old in meant.items() if old in schema.symmetric]
+        return replace(schema, names=names | schema.names, symmetric=[*schema.symmetric, *symmetric])
 
 
 def _names_in(schema: Schema) -> Iterator[_Name]:

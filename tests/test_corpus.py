@@ -51,8 +51,6 @@ def read(tmp_path):
         ({"train": [review(type="Food"), entity("FOOD")]}, "entity type 'Food'.*'FOOD'"),
         ({"train": [entity("Café"), entity("Cafe\u0301")]}, "entity type 'Café'"),
         ({"train": [review()] * 2, "schema": Schema(relations={"NEG ": ["aspect", "opinion"]})}, r"'NEG ' \(the sch"),
-        ({"train": [review()] * 2, "schema": Schema(symmetric=["neg"])}, r"'neg' \(the schema\) and 'NEG'"),
-        ({"train": [review()] * 2, "schema": Schema(names={"neg": "bad"})}, r"'neg' \(the schema\) and 'NEG'"),
         ({"train": [review(), review("neg")], "schema": Schema(names={"neg": "bad"})}, "'NEG'.*'neg'"),
     ],
 )
@@ -70,6 +68,12 @@ def test_two_spellings_of_one_name_are_refused(read, corpus, message):
 )
 def test_a_schema_that_lists_both_spellings_means_two_labels(read, schema):
     assert list(read(schema, train=[review("NEG"), review("neg")])[1].relations) == ["NEG", "neg"]
+
+
+def test_what_a_schema_says_of_a_label_holds_for_the_spelling_of_the_data(read):
+    _, schema = read(Schema(names={"Neg": "bad"}, symmetric=["Neg"]), train=[review("NEG")] * 2)
+    assert (list(schema.relations), schema.name("NEG")) == (["NEG"], "bad")
+    assert "NEG" in schema.symmetric
 
 
 def test_names_of_different_things_and_of_kinds_not_learnt_may_be_alike(read):
