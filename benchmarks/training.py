@@ -79,7 +79,17 @@ def copies(task, tuned):
 
 def trainer_for(data, *flags):
     """fairseq's own trainer with the default recipe, as `fairseq-train` builds it."""
-    sys.argv[1:] = [str(data), "--task", "set_extraction", "--arch", "setie", "--criterion", "set_loss", *flags]
+    sys.argv[1:] = [
+        str(data),
+        "--task",
+        "set_extraction",
+        "--arch",
+        "setie",
+        "--criterion",
+        "set_loss",
+        "--no-save",
+        *flags,
+    ]
     cfg = convert_namespace_to_omegaconf(options.parse_args_and_arch(options.get_training_parser()))
     task = tasks.setup_task(cfg.task)
     trainer = Trainer(cfg, task, task.build_model(cfg.model), task.build_criterion(cfg.criterion))

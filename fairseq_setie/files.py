@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .errors import SetieError
+from .errors import SetieError, located
+from .nesting import check_nesting
 from .records import MAX_CHARACTERS
 
 STDIN = Path("-")
@@ -69,8 +70,11 @@ def read_text(path: Path, newline: str | None = None) -> str:
 
 
 def read_json(path: Path) -> Any:
+    text = read_text(path)
+    with located(str(path)):
+        check_nesting(text)
     try:
-        return json.loads(read_text(path))
+        return json.loads(text)
     except json.JSONDecodeError as error:
         raise SetieError(f"{path}:{error.lineno}: invalid JSON: {error.msg}") from None
 

@@ -19,10 +19,11 @@ for row in "$@"; do
   flags=(--best-checkpoint-metric macro_f1)
   if [[ $row == *-cured ]]; then options+=(--typos 0.1) retrieval+=(--titles --spelling); fi
   case ${row%-cured} in
-    crf) flags+=(--focal-weight 0) ;;
-    focal) ;;
-    bert-base) options+=(--backbone google-bert/bert-base-uncased --epochs 3) flags+=(--batch-size 32) ;;
+    crf) ;;
+    focal) flags+=(--focal-weight 0.6) ;;
+    bert-base) options+=(--backbone google-bert/bert-base-uncased --epochs 3) flags+=(--batch-size 32 --focal-weight 0.6) ;;
     context)
+      flags+=(--focal-weight 0.6)
       index=(--index "$work/index") train=(--train "$work/$row.jsonl" --context 128 "${retrieval[@]}")
       [[ -d $work/index ]] || setie index "${CORPUS:?name the corpus in CORPUS}" --out "$work/index"
       [[ -f $work/$row.jsonl ]] ||

@@ -35,5 +35,5 @@ fairseq-train "${task[@]}" "${model[@]}" --save-dir "$work/checkpoints" \
 
 [[ -f $work/data/test.gold.idx ]] && split=test || split=valid
 fairseq-generate "${task[@]}" --path "$work/checkpoints/checkpoint_best.pt" --gen-subset $split \
-  --records "$work/predictions.jsonl" ${generate[@]+"${generate[@]}"} >"$work/generate.log"
+  --records "$work/predictions.jsonl" --overwrite ${generate[@]+"${generate[@]}"} >"$work/generate.log"
 tail -n 1 "$work/generate.log"

@@ -24,7 +24,8 @@ done
 [[ -d $work/model ]] ||
   setie train --train "$work/train.jsonl" --valid "$work/dev.jsonl" --out "$work/model" --target bio --context 256 \
     --backbone "${ENCODER:-google-bert/bert-large-uncased}" "${retrieval[@]}" "$@" \
-    -- --lr 1e-5 --dropout 0.4 --focal-weight 0.6 --focal-on-context --average 0 --best-checkpoint-metric loss
+    -- --lr 1e-5 --dropout 0.4 --focal-weight 0.6 --focal-on-context --average 0 --train-embeddings \
+    --best-checkpoint-metric loss
 
 setie extract "$work/model" "$work/dev.jsonl" | setie score "$work/dev.jsonl" - --macro
 setie extract "$work/model" "$work/test.jsonl" --to tags --out "$work/en.pred.conll" --overwrite

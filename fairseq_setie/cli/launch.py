@@ -39,11 +39,11 @@ def _train(cfg: Any) -> None:
     """What each process runs. A spawned one starts with neither the plugin nor this command's logging."""
     from fairseq_cli.train import main
 
-    from .. import plugin  # noqa: F401 (--user-dir does nothing for a package that is imported already)
+    from ..plugin import claims  # registers the plugin, as --user-dir does not for a package that is imported already
     from . import send_messages_to_stderr
 
     send_messages_to_stderr()
     is_first = cfg.distributed_training.distributed_rank == 0
-    with warnings.catch_warnings(), progress.shown(is_first), redirect_stdout(sys.stderr):
+    with claims.held, warnings.catch_warnings(), progress.shown(is_first), redirect_stdout(sys.stderr):
         warnings.simplefilter("ignore")
         main(cfg)

@@ -33,8 +33,8 @@ INDEX = FolderKind("index", INDEX_MANIFEST, r"meta\.json|\.managed\.json|\.tanti
 WORK = FolderKind(
     "work folder",
     "run",
-    rf"trained|data/({DATA_MANIFEST}|{DATA.pattern})?|\.checkpoints\.lock"
-    rf"|checkpoints/({_CHECKPOINT}(\.tmp)?|\.{_CHECKPOINT}\.partial)?",
+    rf"trained|data/({DATA_MANIFEST}|{DATA.pattern})?"
+    rf"|checkpoints/({_CHECKPOINT}(\.tmp)?|\.{_CHECKPOINT}\.(partial|lock))?",
 )
 
 

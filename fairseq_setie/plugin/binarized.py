@@ -24,7 +24,7 @@ import numpy as np
 import torch
 from fairseq.data.indexed_dataset import MMapIndexedDataset, MMapIndexedDatasetBuilder
 
-from ..blueprint import Blueprint
+from ..blueprint import Blueprint, undamaged
 from ..errors import SetieError
 from ..examples import examples_of
 from ..files import DATA_MANIFEST
@@ -100,7 +100,8 @@ class Prepared:
     def split(self, name: str) -> "Split":
         if name not in self.splits:
             raise SetieError(f"{self.folder} has no split {name!r}, only {' and '.join(self.splits)}; see --gen-subset")
-        return Split(self.folder / name, self.blueprint, **self.splits[name])
+        with undamaged(f"the split {name} of {self.folder}"):
+            return Split(self.folder / name, self.blueprint, **self.splits[name])
 
 
 class Split:

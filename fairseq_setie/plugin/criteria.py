@@ -1,7 +1,7 @@
 """The criteria: `set_loss` and `seq2set` for set extraction, and `crf_focal` for tagging."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Optional
 
 import torch
 from fairseq.criterions import FairseqCriterion, register_criterion
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from .task import ExtractionTask
 
 Output = tuple[Tensor, int, dict[str, Any]]
+_FOCAL_WEIGHT = 0.6
+"""The paper's. On validation data, the CRF's loss alone does better."""
 
 
 class SourceCriterion(FairseqCriterion):
@@ -86,7 +88,9 @@ class Seq2SetCriterion(SourceCriterion):
 
 @dataclass
 class CrfFocalConfig(FairseqDataclass):
-    focal_weight: float = option(0.6, "the focal loss's share; the CRF's has the rest")
+    focal_weight: Optional[float] = option(
+        None, f"the focal loss's share beside the CRF's: by default 0, or {_FOCAL_WEIGHT} with any of its other flags"
+    )
     focal_gamma: float = option(2.0, "how much the focal loss discounts easy words")
     class_weights: ChoiceEnum(list(WEIGHTINGS)) = option(  # type: ignore[valid-type]
         "constant", "of the focal loss: alike, by inverse frequency, or the softmax of that"
@@ -98,7 +102,10 @@ class CrfFocalConfig(FairseqDataclass):
 class CrfFocalCriterion(SourceCriterion):
     def __init__(self, cfg: CrfFocalConfig, task: "ExtractionTask") -> None:
         super().__init__(cfg, task)
-        if not 0 <= cfg.focal_weight <= 1 or cfg.focal_gamma < 0:
+        settings = cfg.focal_gamma, str(cfg.class_weights), cfg.focal_on_context
+        is_tuned = settings != (CrfFocalConfig.focal_gamma, "constant", False)
+        self.share = _FOCAL_WEIGHT * is_tuned if cfg.focal_weight is None else cfg.focal_weight
+        if not 0 <= self.share <= 1 or cfg.focal_gamma < 0:
             raise SetieError("--focal-weight must be from 0 to 1, and --focal-gamma at least 0")
         counts = torch.zeros(1 + 2 * len(task.blueprint.schema.entities))
         if str(cfg.class_weights) != "constant":
@@ -112,8 +119,10 @@ class CrfFocalCriterion(SourceCriterion):
         sentences, tags, weights = sample["batch"].to(device), sample["tags"], moved(self.weights, device)
         with self.task.autocast(model):
             log_probs, log_likelihoods = model(sentences, tags)
+        if not self.share:
+            return -log_likelihoods
         # Every subword has a target, O unless it starts a word, and counts only if it is tagged.
         targets = torch.zeros_like(sentences.sources.ids).index_copy_(0, sentences.firsts, tags)
         counted = (sentences.in_context & self.cfg.focal_on_context).index_fill_(0, sentences.firsts, True)
         focal = sentences.sources.packing.pad(focal_loss(log_probs, targets, weights, self.cfg.focal_gamma) * counted)
-        return self.cfg.focal_weight * focal.sum(1) - (1 - self.cfg.focal_weight) * log_likelihoods
+        return self.share * focal.sum(1) - (1 - self.share) * log_likelihoods

@@ -10,7 +10,7 @@ from omegaconf import DictConfig
 from ..errors import SetieError
 
 _OF_TRAINING = "precision", "typos", "valid_beam", "untuned"
-_OF_GENERATION = "score_threshold", "best_sequence", "records", "index"
+_OF_GENERATION = "score_threshold", "best_sequence", "records", "overwrite", "index"
 """The task's flags that only one of its commands reads."""
 _OF_SEARCH = "beam", "nbest", "no_seed_provided"
 """All that this project's search takes from fairseq's options of generation."""

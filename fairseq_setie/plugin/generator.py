@@ -8,15 +8,16 @@ import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.scoring import register_scorer
 
+from .. import formats
 from ..context import with_context
 from ..decoding.nbest import n_best
 from ..decoding.predict import likely_sets
 from ..errors import SetieError
 from ..extractor import Extractor
 from ..modeling.interface import SetModel
-from ..outputs import replacing
 from ..records import Record
 from ..scoring import summary
+from .failures import without_traceback
 
 if TYPE_CHECKING:
     from .task import ExtractionTask
@@ -77,12 +78,10 @@ class SetGenerator:
     def finish(self) -> str:
         """Write the records, if asked to, and score them."""
         indices = sorted(self.predicted)
+        gold, predicted = [self.dataset.gold[at] for at in indices], [self.predicted[at] for at in indices]
         if self.task.cfg.records:
-            with replacing(Path(self.task.cfg.records)) as path:
-                path.write_text("".join(self.predicted[index].to_json() + "\n" for index in indices), encoding="utf-8")
-        gold, predicted = ([records[index] for index in indices] for records in (self.dataset.gold, self.predicted))
-        counts = self.dataset.counts(gold, predicted)
-        return summary(counts, self.dataset.measure, self.dataset.rule)
+            formats.write(predicted, Path(self.task.cfg.records))
+        return summary(self.dataset.counts(gold, predicted), self.dataset.measure, self.dataset.rule)
 
 
 @register_scorer("set_f1", dataclass=FairseqDataclass)
@@ -93,5 +92,6 @@ class SetScorer:
     def add_string(self, reference: str, prediction: str) -> None:
         pass
 
+    @without_traceback()
     def result_string(self) -> str:
         return self.generator.finish()

@@ -22,6 +22,7 @@ class TaggerConfig(FairseqDataclass):
     encoder_dropout: float = option(0.1, "dropout probability inside a BERT or RoBERTa")
     head_rate: float = option(100.0, "the linear layer and the CRF learn this many times as fast")
     average: float = option(0.15, "the weights that are kept are a mean over about this share of the latest updates")
+    train_embeddings: bool = option(False, "train the token embeddings too, as the paper does")
 
 
 @register_model("crf_tagger", dataclass=TaggerConfig)
@@ -40,7 +41,8 @@ class TaggerModel(BaseFairseqModel):
             raise SetieError("--arch crf_tagger needs --task tagging, and data prepared with --target bio")
         if not 0 <= cfg.average <= 1:
             raise SetieError(f"--average must be from 0 to 1, not {cfg.average}")
-        return cls(cfg, task.blueprint.tagger(cfg.dropout, cfg.encoder_dropout))
+        core = task.blueprint.tagger(cfg.dropout, cfg.encoder_dropout)
+        return cls(cfg, core.requires_grad_() if cfg.train_embeddings else core)
 
     def load_first_weights(self, task: ExtractionTask) -> None:
         if task.run.optimizer._name != "fused_adamw" and self.cfg.head_rate != 1:

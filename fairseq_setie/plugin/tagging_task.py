@@ -54,6 +54,6 @@ class TaggingTask(ExtractionTask):
         return Calibration(), self.scores(sums)
 
     def decoding(self, beam: int = Decoding.beam) -> Decoding:
-        if beam != Decoding.beam or self.run.generation.nbest > 1:
-            raise SetieError("a tagger finds the best tags exactly, so it takes neither --beam nor --nbest")
-        return Decoding(threshold=self.cfg.score_threshold)
+        if self.run.generation.nbest > 1:
+            raise SetieError("a tagger gives only the likeliest tags; leave out --nbest")
+        return Decoding(beam, threshold=self.cfg.score_threshold)

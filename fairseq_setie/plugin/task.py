@@ -20,7 +20,7 @@ from ..errors import SetieError
 from ..extractor import Extractor
 from ..modeling.kernels import gains_from_bf16
 from ..records import Record
-from . import checks, defaults, flags
+from . import checks, claims, defaults, flags
 from .binarized import Prepared
 from .criteria import Output, SourceCriterion
 from .datasets import EvaluationDataset, SourceDataset, TypedDataset
@@ -42,6 +42,7 @@ class ExtractionConfig(FairseqDataclass):
     typos: float = option(0.0, "the share of the training words that are misspelt, afresh in each epoch")
     score_threshold: Optional[float] = option(None, "in generation, keep the objects whose score is above this")
     records: Optional[str] = option(None, "fairseq-generate also writes its predictions to this file")
+    overwrite: bool = option(False, "replace the file of --records")
     index: Optional[str] = option(None, "fairseq-interactive retrieves context from this index")
     has_recipe: bool = option(False, argparse.SUPPRESS)
     """Whether the command's parser took the default recipe, which `fairseq-hydra-train` has no way to."""
@@ -142,6 +143,7 @@ class ExtractionTask(FairseqTask):
 
     def _begin_training(self, model: Any) -> None:
         self.tuning_subset = self.run.dataset.valid_subset.split(",")[0]
+        claims.claim_checkpoints(self.run)
         report_failed_saves()
         finish_saving(self.run.checkpoint)
         checks.earlier_checkpoint(self.run.checkpoint, self.blueprint)
@@ -216,6 +218,7 @@ class ExtractionTask(FairseqTask):
             raise SetieError("this task decodes with one checkpoint, not an ensemble")
         model = models[0].core if self.blueprint.tags else models[0]
         extractor = Extractor(model, self.blueprint, self.decoding(args.beam), self.cfg.index)
+        claims.claim_records(self.run)
         return SetGenerator(self, extractor, args.nbest)
 
     @without_traceback()

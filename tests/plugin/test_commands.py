@@ -11,6 +11,7 @@ from tiny import REVIEWS, ROOT, run
 
 from fairseq_setie import Extractor, formats, storage
 from fairseq_setie.calibration import Calibration
+from fairseq_setie.outputs import locked
 
 PLUGIN = ["--user-dir", "fairseq_setie", "--task", "set_extraction"]
 QUICK = ["--disable-validation", "--max-update", 2]
@@ -142,10 +143,30 @@ def test_only_the_first_validation_subset_tunes(gold, bart, trained, tmp_path):
     assert float(logged(result, "test")[0]["test_f1"]) == f1(generated[-1])
 
 
+def test_fairseqs_commands_keep_the_overwrite_rule_and_the_lock(data, trained, tmp_path):
+    checkpoint, records = trained[0] / "checkpoint_best.pt", tmp_path / "records.jsonl"
+    command = "fairseq-generate", data, *PLUGIN, "--path", checkpoint, "--records"
+    records.write_text("mine")
+    assert "pass --overwrite" in run(*command, records, ok=False).stderr
+    assert "is an input" in run(*command, checkpoint, "--overwrite", ok=False).stderr
+    assert records.read_text() == "mine"
+    with locked(tmp_path / "checkpoint_last.pt"):
+        assert "another run is writing" in train(data, tmp_path, *QUICK, ok=False).stderr
+
+
 def test_hydra_is_refused(data, tmp_path):
-    settings = [f"common.user_dir={ROOT / 'fairseq_setie'}", f"hydra.run.dir={tmp_path}", "dataset.batch_size=4"]
-    settings += ["+task._name=set_extraction", f"+task.data={data}", "+model._name=setie", "+criterion._name=set_loss"]
-    assert "use fairseq-train" in run("fairseq-hydra-train", *settings, "optimization.max_update=1", ok=False).stderr
+    settings = {
+        "common": {"user_dir": str(ROOT / "fairseq_setie")},
+        "task": {"_name": "set_extraction", "data": str(data)},
+        "model": {"_name": "setie"},
+        "criterion": {"_name": "set_loss"},
+        "optimizer": {"_name": "adam"},
+        "dataset": {"batch_size": 4},
+        "optimization": {"max_update": 1},
+    }
+    (tmp_path / "mine.yaml").write_text(json.dumps(settings))
+    flags = "--config-dir", tmp_path, "--config-name", "mine", f"hydra.run.dir={tmp_path}"
+    assert "use fairseq-train" in run("fairseq-hydra-train", *flags, ok=False).stderr
 
 
 def test_a_checkpoint_that_cannot_be_written_ends_the_run_with_the_cause(data, tmp_path):

@@ -141,8 +141,17 @@ def test_the_loss_mixes_the_crf_and_the_focal_loss_and_masks_the_context(data):
         for right in (log_probs[sentences.firsts, tags], log_probs[sentences.in_context, 0])
     )
     assert len(tags) == 12
-    assert loss() == pytest.approx(0.6 * own + 0.4 * crf, rel=1e-5)
+    assert loss() == pytest.approx(crf, rel=1e-5)
+    assert loss(focal_weight=0.6) == pytest.approx(0.6 * own + 0.4 * crf, rel=1e-5)
+    assert loss(focal_on_context=True) == pytest.approx(0.6 * (own + context) + 0.4 * crf, rel=1e-5)
     assert loss(focal_weight=1.0, focal_on_context=True) == pytest.approx(own + context, rel=1e-5)
+
+
+@pytest.mark.parametrize("trained", [False, True])
+def test_the_embeddings_learn_only_on_request(data, trained):
+    model = TaggerModel.build_model(TaggerConfig(train_embeddings=trained), Prepared(data))
+    assert model.learner.encoder.embedding.requires_grad is trained
+    assert (model.learner.encoder.embedding is model.core.encoder.embedding) is not trained
 
 
 def test_the_criterion_follows_the_model_to_its_device(data):
@@ -156,14 +165,14 @@ def test_the_criterion_follows_the_model_to_its_device(data):
             assert sentences.firsts.is_meta
             return self.bias.expand(len(sentences.in_context), -1), self.bias[:3]
 
-    criterion = CrfFocalCriterion(CrfFocalConfig(), task)
+    criterion = CrfFocalCriterion(CrfFocalConfig(focal_weight=0.6), task)
     assert criterion(Elsewhere(1, 5, device="meta"), sample | {"tags": sample["tags"].to("meta")})[0].is_meta
 
 
 @pytest.mark.parametrize("flag", ["--beam", "--nbest"])
 def test_options_of_the_search_are_refused(data, flag):
     flags = ["--path", data.with_name("checkpoints") / "checkpoint_best.pt", "--gen-subset", "valid", flag, 2]
-    assert "neither --beam nor --nbest" in run("fairseq-generate", data, *PLUGIN, *flags, ok=False).stderr
+    assert f"leave out {flag}" in run("fairseq-generate", data, *PLUGIN, *flags, ok=False).stderr
 
 
 @pytest.mark.parametrize(("average", "expected"), [(1.0, 3.0), (0.5, (1 + 2 * 2 + 3 * 6) / 6), (0.0, 6.0)])

@@ -29,10 +29,10 @@ def test_a_wrong_label_on_the_right_span_is_one_confusion():
     assert confusion(result.verdicts) == {("Person", "Person"): 1, ("Person", "Place"): 1, ("Place", None): 1}
 
 
-@pytest.mark.parametrize("gold", [[], ["--gold", "empty"]])
-def test_an_empty_file_makes_a_page(setie, gold):
+def test_an_empty_file_makes_a_page(setie):
     Path("empty").touch()
-    assert setie("report", "empty", *gold, "--out", "r.html")[0] == 0
+    assert setie("report", "empty", "--out", "r.html")[0] == 0
+    assert setie("report", "empty", "--gold", "empty", "--out", "other.html")[0] == 1
 
 
 @pytest.mark.parametrize("out", ["pred", "gold", "link.html", ".", "pred/r.html"])

@@ -1,0 +1,27 @@
+"""The outputs of fairseq's commands, under the lock and the overwrite rule of `setie`'s own."""
+
+import atexit
+from contextlib import ExitStack
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from ..outputs import claimed, locked
+
+held = ExitStack()
+"""fairseq does not tell a task when its command ends, so locks are held until the process does, or this is closed."""
+atexit.register(held.close)
+
+
+def claim_checkpoints(cfg: DictConfig) -> None:
+    """The lock lies in --save-dir, whose parent the user may not be able to write."""
+    checkpoint = cfg.checkpoint
+    if cfg.distributed_training.distributed_rank == 0 and not checkpoint.no_save:
+        last = Path(checkpoint.save_dir) / f"checkpoint_last{checkpoint.checkpoint_suffix}.pt"
+        held.enter_context(locked(last, "--save-dir"))
+
+
+def claim_records(cfg: DictConfig) -> None:
+    if cfg.task.records:
+        inputs = cfg.task.data, cfg.common_eval.path, cfg.task.index
+        held.enter_context(claimed(Path(cfg.task.records), inputs, cfg.task.overwrite, option="--records"))
