@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from typing import TypeVar, cast
 
@@ -63,8 +64,11 @@ def predict(
     """`records`, with the objects that `model` finds in place of their own."""
     if isinstance(model, Tagger):
         sources = [list(blueprint.sources(record)) for record in records]
-        least, target = decoding.threshold or 0.0, cast(Bio, blueprint.target)
-        tagged = iter(_in_batches(model, lambda batch: entities(model, target, batch, least), list(chain(*sources))))
+        tag = partial(entities, model, cast(Bio, blueprint.target), blueprint.calibration)
+        tagged = (
+            [item for item in objects if (item.score or 0) >= (decoding.threshold or 0)]
+            for objects in _in_batches(model, tag, list(chain(*sources)))
+        )
         found = [list(islice(tagged, len(windows))) for windows in sources]
     else:
         found = [

@@ -1,7 +1,7 @@
 """Choosing a calibration on validation data, from sums that add up over batches and processes."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import compress
 
@@ -26,11 +26,21 @@ _PRIOR = torch.tensor([(1, marginal, marginal, marginal**2, marginal**2) for mar
 """Three imagined objects whose marginals were just right. They steady a line through few real ones."""
 
 
-def tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
-    """[vetoes, temperatures, cutoffs, 8] Hits, gold and predicted; then n, Σx, Σy, Σx² and Σxy over the kept objects.
+def moments(points: Iterable[tuple[float, bool]]) -> list[float]:
+    """n, Σx, Σy, Σx² and Σxy, where x is an object's marginal and y whether it is right."""
+    terms = [(1, x, y, x * x, x * y) for x, y in points]
+    return [sum(column) for column in zip((0,) * 5, *terms, strict=True)]
 
-    Here x is an object's marginal, and y whether it is right.
-    """
+
+def fitted_line(sums: Tensor) -> tuple[float, float]:
+    """The slope and the intercept that fit summed `moments` by least squares."""
+    n, x, y, xx, xy = (sums.cpu() + _PRIOR).tolist()
+    slope = max(0.1, (n * xy - x * y) / (n * xx - x * x))
+    return slope, (y - slope * x) / n
+
+
+def tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
+    """[vetoes, temperatures, cutoffs, 8] Hits, gold and predicted; then the `moments` of the kept objects."""
     empties = [emptiness(sets) for sets in windows]
     of_kept = cache(lambda kept: _tally(gold, list(compress(windows, kept)), measure, rule))
     return torch.stack([of_kept(tuple(empty <= veto for empty in empties)) for veto in VETOES])
@@ -54,8 +64,7 @@ def _tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> T
         for cutoff in CUTOFFS:
             kept = above(mass, cutoff)
             found = counts(tuple(kept), measure)
-            terms = [(1, x, y, x * x, x * y) for x, y in points(kept)]
-            cells.append([found.hits, found.gold, found.predicted, *map(sum, zip((0,) * 5, *terms, strict=True))])
+            cells.append([found.hits, found.gold, found.predicted, *moments(points(kept))])
     return torch.tensor(cells, dtype=torch.float64).unflatten(0, (len(TEMPERATURES), len(CUTOFFS)))
 
 
@@ -74,7 +83,5 @@ def tune(sums: Tensor, keep_default: bool = False, vetoing: bool = False) -> tup
     smooth = F.avg_pool2d(f1[None], 3, stride=1, padding=1, count_include_pad=False)[0] + f1 / 4
     is_better = not keep_default and smooth.max() > smooth[_DEFAULT] + _LUCK / sums[_DEFAULT][1].clamp(min=1).sqrt()
     row, column = divmod(int(smooth.argmax()), len(CUTOFFS)) if is_better else _DEFAULT
-    n, x, y, xx, xy = (sums[row, column, 3:] + _PRIOR).tolist()
-    slope = max(0.1, (n * xy - x * y) / (n * xx - x * x))
-    calibration = Calibration(TEMPERATURES[row], CUTOFFS[column], slope, (y - slope * x) / n, VETOES[veto])
+    calibration = Calibration(TEMPERATURES[row], CUTOFFS[column], *fitted_line(sums[row, column, 3:]), VETOES[veto])
     return calibration, Counts(*map(int, sums[row, column, :3]))

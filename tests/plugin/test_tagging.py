@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from random import Random
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ import torch
 from tiny import annotated, run
 
 from fairseq_setie import Extractor, formats
+from fairseq_setie.calibration import Calibration
 from fairseq_setie.plugin.binarized import Prepared
 from fairseq_setie.plugin.criteria import CrfFocalConfig, CrfFocalCriterion
 from fairseq_setie.plugin.datasets import TaggedDataset
@@ -65,6 +67,23 @@ def test_validation_generate_extract_and_score_agree(folder, data, tmp_path, set
     scores = json.loads(setie("score", gold, found, "--macro", "--json")[1])
     assert round(scores["f1"], 2) == f1(best)
     assert best.endswith(f"(macro {scores['macro']['f1']:.2f})")
+
+
+def test_scores_lie_on_the_line_that_fits_validation(folder, data):
+    """A least-squares line leaves no mean error, over the entities and the three imagined ones that steady it."""
+    split, extractor = Prepared(data).split("valid"), Extractor.load(folder / "model")
+    gold, line = [split.gold(index) for index in range(split.records)], extractor.blueprint.calibration
+    raw = Extractor(extractor.model, replace(extractor.blueprint, calibration=Calibration()), extractor.decoding)
+    points = [
+        (item.score, replace(item, score=None) in record.objects)
+        for record, found in zip(gold, raw.extract(gold), strict=True)
+        for item in found.objects
+    ]
+    fitted = [(x, y) for x, y in points if x > line.cutoff] + [(0, 0), (0.5, 0.5), (1, 1)]
+    assert line != Calibration()
+    assert sum(line.slope * x + line.intercept - y for x, y in fitted) == pytest.approx(0, abs=0.01)
+    scores = [item.score for found in extractor.extract(gold) for item in found.objects]
+    assert scores == pytest.approx([line.score(x) for x, _ in points], abs=1e-3)
 
 
 def test_extraction_retrieves_as_training_did(folder, data, setie):
