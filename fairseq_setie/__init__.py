@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .losses import set_loss
     from .orderings import nearest_orderings
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["Argument", "Extractor", "Object", "Record", "SetieError", "nearest_orderings", "set_loss"]
 
 # Loaded on first use, so that commands which need no model start without torch.
