@@ -30,7 +30,7 @@ setup(
     extras_require={
         "retrieval": ["opensearch-py>=3", "sentencex>=1", "tantivy>=0.26.2"],
         "bench": ["bm25s", "ctranslate2", "matplotlib", "numba", "PyStemmer", "pytorch-crf"],
-        "dev": ["mypy", "pytest", "pytorch-crf", "ruff", "types-regex", "types-tqdm"],
+        "dev": ["import-linter", "mypy", "pytest", "pytorch-crf", "ruff", "types-regex", "types-tqdm"],
     },
     entry_points={"console_scripts": ["setie = fairseq_setie.cli:main"]},
 )

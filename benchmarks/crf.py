@@ -13,7 +13,7 @@ from statistics import median
 import torch
 import torchcrf
 
-from fairseq_setie.tagging.crf import CRF
+from fairseq_setie.models.tagger.crf import CRF
 
 LABELS, TAGS = 33, 67
 
@@ -38,17 +38,17 @@ def measure(sentences, words, args):
     emissions = (3 * torch.randn(sentences, words, TAGS)).requires_grad_()
     lengths = torch.randint(words // 2, words + 1, (sentences, 1))
     lengths[0] = words
-    filled = torch.arange(words) < lengths
-    tags = ours.viterbi(torch.randn_like(emissions), filled)
+    mask = torch.arange(words) < lengths
+    tags = ours.viterbi(torch.randn_like(emissions), mask)
 
     training = [
-        lambda: peer(emissions, tags, filled).backward(),
-        lambda: ours.log_likelihood(emissions, tags, filled).sum().backward(),
+        lambda: peer(emissions, tags, mask).backward(),
+        lambda: ours.log_likelihood(emissions, tags, mask).sum().backward(),
     ]
     decoding = [
-        lambda: peer.decode(emissions, filled),
-        lambda: ours.viterbi(emissions, filled).tolist(),
-        lambda: ours.entities(emissions, filled),
+        lambda: peer.decode(emissions, mask),
+        lambda: ours.viterbi(emissions, mask).tolist(),
+        lambda: ours.entities(emissions, mask),
     ]
     times = milliseconds(training, args)
     with torch.inference_mode():

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from fairseq_setie import Argument, Extractor, Record, formats
 from fairseq_setie.decoding import Decoding
-from fairseq_setie.decoding.predict import choose, likely_sets
+from fairseq_setie.decoding.choice import choose
+from fairseq_setie.models.seq2seq.predict import likely_sets
 from fairseq_setie.scoring import Rule, evaluate
 
 NO_SPACE_BEFORE = re.compile(r"[.,!?;:%)\]]+|n't|'(s|re|ve|ll|d|m)", re.IGNORECASE)
@@ -39,16 +40,16 @@ def as_typed(record):
 
 def main():
     extractor, gold = Extractor.load(sys.argv[1]), list(formats.read(Path(sys.argv[2]), "aste"))
-    blueprint, rule = extractor.blueprint, Rule.for_gold(gold)
+    config, rule = extractor.config, Rule.for_gold(gold)
 
     def show(name, found, **settings):
-        rules = blueprint.calibration, Decoding(**settings)
+        rules = config.calibration, Decoding(**settings)
         chosen = [[item for sets in windows for item in choose(sets, *rules)] for windows in found]
         predicted = [replace(record, objects=tuple(objects)) for record, objects in zip(gold, chosen, strict=True)]
         result = evaluate(gold, predicted, rule)[0].to_dict()
         print(f"{name}: F1 {result['f1']:.2f}, calibration error {result['calibration_error']:.1f}", flush=True)
 
-    found, wide = (likely_sets(extractor.model, blueprint, gold, Decoding(beam)) for beam in (Decoding.beam, 16))
+    found, wide = (likely_sets(extractor.model, config, gold, Decoding(beam)) for beam in (Decoding.beam, 16))
     show("best sequence", found, best_sequence=True)
     show("set decoding", found)
     show("with beam 16", wide)
@@ -58,7 +59,7 @@ def main():
     print(f"as typed: F1 {evaluate(typed, extractor.extract(typed), rule)[0].counts.f1:.2f}")
     facts = extractor.extract(formats.read(Path(sys.argv[3]), "text"))
     print(f"facts with a triplet: {sum(bool(record.objects) for record in facts)} of {len(facts)}")
-    print(blueprint.calibration)
+    print(config.calibration)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ import extraction_peers as peers
 import torch
 
 from fairseq_setie import Extractor, SetieError, formats, storage
-from fairseq_setie.modeling.kernels import chosen_device
+from fairseq_setie.compute.kernels import chosen_device
 from fairseq_setie.scoring import Rule, evaluate
 
 BEAM = 4
@@ -57,7 +57,7 @@ def systems(args, folder):
         if not any(folder.iterdir()):
             peers.convert_for_ctranslate2(stored, folder)
         batch = args.batch or BATCHES[device]["CTranslate2"]
-        return peers.with_ctranslate2(stored.blueprint, folder, device, compute_type, BEAM, batch, mapped)
+        return peers.with_ctranslate2(stored.config, folder, device, compute_type, BEAM, batch, mapped)
 
     yield DEFAULT, ours(args.pointer)
     for precision in ("fp32", "bf16", "int8"):

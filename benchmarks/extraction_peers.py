@@ -11,8 +11,9 @@ from types import SimpleNamespace
 import torch
 import transformers
 
-from fairseq_setie.modeling import pretrained
-from fairseq_setie.modeling.batches import padded
+from fairseq_setie.compute.packing import padded
+from fairseq_setie.models.backbones import pretrained
+from fairseq_setie.targets.pointer import Pointer
 
 if torch.backends.cpu.get_cpu_capability() == "AVX512":  # by itself CTranslate2 stops at AVX2
     os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
@@ -22,56 +23,54 @@ THREADS = torch.get_num_threads()
 
 def as_bart(stored):
     """The inverse of `pretrained.renamed`."""
-    blueprint, weights, shape = stored.blueprint, dict(stored.weights), stored.blueprint.architecture
-    if stored.stock or blueprint.points or shape.family != "bart":
+    config, weights, architecture = stored.config, dict(stored.weights), stored.config.architecture
+    if config.kind.stock or isinstance(config.target, Pointer) or architecture.family != "bart":
         raise SystemExit("the peers need a model with a BART backbone and a text target")
-    sizes = {"attention_heads": shape.heads, "ffn_dim": shape.hidden_width}
-    config = transformers.BartConfig(
-        vocab_size=blueprint.vocabulary,
-        d_model=shape.width,
-        encoder_layers=shape.encoder_layers,
-        decoder_layers=shape.decoder_layers,
-        activation_function=shape.activation,
-        max_position_embeddings=shape.positions,
-        scale_embedding=shape.embedding_scale != 1,
-        decoder_start_token_id=shape.start_id,
+    sizes = {"attention_heads": architecture.heads, "ffn_dim": architecture.hidden_width}
+    hf_config = transformers.BartConfig(
+        vocab_size=config.vocabulary,
+        d_model=architecture.width,
+        encoder_layers=architecture.encoder_layers,
+        decoder_layers=architecture.decoder_layers,
+        activation_function=architecture.activation,
+        max_position_embeddings=architecture.positions,
+        scale_embedding=architecture.embedding_scale != 1,
+        decoder_start_token_id=architecture.start_id,
         **{f"{stack}_{name}": size for stack in ("encoder", "decoder") for name, size in sizes.items()},
     )
     weights["embedding.weight"] = weights["embedding"]
     for stack in ("encoder", "decoder"):
         weights[f"{stack}.positions.weight"] = torch.nn.functional.pad(weights[f"{stack}.positions"], (0, 0, 2, 0))
     theirs = {"final_logits_bias": weights["head.bias"][None]}
-    for name, parts in pretrained._bart_names(shape):
+    for name, parts in pretrained._bart_names(architecture):
         for suffix in (".weight", ".bias"):
             if name + suffix in weights:
                 theirs |= zip((part + suffix for part in parts), weights[name + suffix].chunk(len(parts)), strict=True)
     for name in ("model.encoder.embed_tokens", "model.decoder.embed_tokens", "lm_head"):
         theirs[f"{name}.weight"] = weights["embedding"]
-    model = transformers.BartForConditionalGeneration(config)
+    model = transformers.BartForConditionalGeneration(hf_config)
     model.load_state_dict(theirs)
     model.generation_config.forced_eos_token_id = None
     return model.eval()
 
 
-def extracting(blueprint, generate):
+def extracting(config, generate):
     """From records to records, by a function from sources sorted by length and a length limit to target ids."""
 
     def extract(records):
-        owned = [(index, source) for index, record in enumerate(records) for source in blueprint.sources(record)]
+        owned = [(index, source) for index, record in enumerate(records) for source in config.windowing.sources(record)]
         owned.sort(key=lambda each: len(each[1].ids))
-        limit = (
-            blueprint.longest_target
-        )  # tighter than ours: without a grammar, one output that loops holds up its batch
+        limit = config.longest_target  # tighter than ours: without a grammar, one output that loops holds up its batch
         found = [[] for _ in records]
         for (index, source), ids in zip(owned, generate([source.ids for _, source in owned], limit), strict=True):
-            found[index] += blueprint.target.parse(ids, source)
+            found[index] += config.target.parse(ids, source)
         return [replace(record, objects=tuple(objects)) for record, objects in zip(records, found, strict=True)]
 
     return extract
 
 
 def with_transformers(stored, device, dtype, beam, batch):
-    model, specials = as_bart(stored).to(device, dtype), stored.blueprint.subwords.specials
+    model, specials = as_bart(stored).to(device, dtype), stored.config.tokenizer.specials
 
     @torch.inference_mode()
     def generate(sources, limit):
@@ -83,34 +82,34 @@ def with_transformers(stored, device, dtype, beam, batch):
             )
             yield from output[:, 1:].tolist()
 
-    return extracting(stored.blueprint, generate)
+    return extracting(stored.config, generate)
 
 
 def convert_for_ctranslate2(stored, folder):
     """A token's name is its id. The vocabulary map allows the source's tokens and those of the grammar."""
     from ctranslate2.converters.transformers import BartLoader
 
-    blueprint, specials = stored.blueprint, stored.blueprint.subwords.specials
-    tokenizer = SimpleNamespace(
-        get_vocab=lambda: {str(id): id for id in range(blueprint.vocabulary)},
+    config, specials = stored.config, stored.config.tokenizer.specials
+    hf_tokenizer = SimpleNamespace(
+        get_vocab=lambda: {str(id): id for id in range(config.vocabulary)},
         convert_ids_to_tokens=str,
         **{f"{name}_token": str(getattr(specials, name)) for name in ("bos", "eos", "unk")},
     )
     model = as_bart(stored)
     model.config.normalize_before = False
-    spec = BartLoader()(model, tokenizer)
+    spec = BartLoader()(model, hf_tokenizer)
     spec.validate()
     spec.optimize(quantization=None)
     spec.save(str(folder))
-    nodes, seen = [blueprint.target._whole], set()
+    nodes, seen = [config.target._whole], set()
     while nodes:
         seen.add(node := nodes.pop())
         nodes += {*node.spans, *(following for _, following in chain(*node.ids.values()))} - seen
     always = " ".join({str(id) for node in seen for id in node.ids})
-    (folder / "vmap.txt").write_text(f"\t{always}\n" + "".join(f"{id}\t{id}\n" for id in range(blueprint.vocabulary)))
+    (folder / "vmap.txt").write_text(f"\t{always}\n" + "".join(f"{id}\t{id}\n" for id in range(config.vocabulary)))
 
 
-def with_ctranslate2(blueprint, folder, device, compute_type, beam, batch, mapped):
+def with_ctranslate2(config, folder, device, compute_type, beam, batch, mapped):
     """A replica for each thread takes whole batches. Sharing a batch was slower, even for one sentence."""
     import ctranslate2
 
@@ -131,4 +130,4 @@ def with_ctranslate2(blueprint, folder, device, compute_type, beam, batch, mappe
         )
         return [[*map(int, result.hypotheses[0])] for result in results]
 
-    return extracting(blueprint, generate)
+    return extracting(config, generate)

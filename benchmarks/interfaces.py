@@ -124,8 +124,10 @@ def extraction(args):
     sentences = [line.split("####")[0] for line in aste_lines(args.data, "16res/test_triplets")]
     for model in args.models:
         config = json.loads((model / "setie-model.json").read_text(encoding="utf-8"))
-        shape = config["architecture"]
-        name = f"`{config['target_format']}` on " + (f"{shape['family']}-{shape['width']}" if shape else "no backbone")
+        architecture = config["architecture"]
+        name = f"`{config['target_format']}` on " + (
+            f"{architecture['family']}-{architecture['width']}" if architecture else "no backbone"
+        )
         setie(f"{name}: the first sentence", "extract", model, written("input", sentences[:1]))
         setie(f"{name}: 100 sentences", "extract", model, written("input", sentences[:100]))
         setie(f"{name}: a document of 100 sentences", "extract", model, written("input", sentences[100:200], " "))

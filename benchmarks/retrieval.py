@@ -26,7 +26,7 @@ from statistics import mean, median
 import numpy as np
 
 from fairseq_setie import formats
-from fairseq_setie.outputs import replacing
+from fairseq_setie.io.outputs import replacing
 from fairseq_setie.retrieval import Retrieval, Retriever
 from fairseq_setie.retrieval.corpora import read_corpus
 from fairseq_setie.retrieval.index import build_index, open_index

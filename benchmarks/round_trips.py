@@ -10,12 +10,13 @@ from collections import Counter
 from pathlib import Path
 
 from fairseq_setie import formats
-from fairseq_setie.blueprint import Blueprint
-from fairseq_setie.examples import examples_of
-from fairseq_setie.modeling import pretrained
-from fairseq_setie.sampling import Sampling
+from fairseq_setie.data.examples import examples_of
+from fairseq_setie.models.backbones import pretrained
+from fairseq_setie.models.config import ModelConfig
+from fairseq_setie.models.table import kind_for
 from fairseq_setie.schema import Schema
 from fairseq_setie.scoring import Counts, Rule, count, headline
+from fairseq_setie.set_learning.sampling import Sampling
 
 BACKBONES = {
     "pointer": "facebook/bart-base",
@@ -48,14 +49,14 @@ def round_trip(records, kind, target, backbone):
     schema = Schema()
     for record in records:
         schema.learn(record.objects)
-    blueprint = Blueprint(target, schema.only([kind]), backbone[1], backbone[0])
+    config = ModelConfig(kind_for(target), target, schema.only([kind]), backbone[1], backbone[0])
     measure, rules = headline(records, [kind]), (Rule.for_gold(records), Rule.for_gold(records, match="strings"))
     totals = [Counts(), Counts()]
     for record in records:
         found = []
-        for example in examples_of(record, blueprint, "", Counter()):
-            (ids,) = blueprint.target.sequences(example.units, Sampling(count=1).orderings(example.units, ""))
-            found += blueprint.target.parse(ids, example.source)
+        for example in examples_of(record, config, "", Counter()):
+            (ids,) = config.target.sequences(example.units, Sampling(count=1).orderings(example.units, ""))
+            found += config.target.parse(ids, example.source)
         totals = [
             total + count(record.objects, found, measure, rule, record.text)
             for total, rule in zip(totals, rules, strict=True)

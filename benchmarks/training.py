@@ -22,8 +22,8 @@ from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 import fairseq_setie
-from fairseq_setie.modeling.batches import padded
-from fairseq_setie.modeling.kernels import gains_from_bf16
+from fairseq_setie.compute.kernels import gains_from_bf16
+from fairseq_setie.compute.packing import padded
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 WARM_UP = 2
@@ -42,7 +42,7 @@ class Copies(nn.Module):
     def forward(self, sources, targets):
         config, rows = self.bart.config, torch.arange(len(sources), device=DEVICE)[:, None]
         ids, targets = padded(sources, config.pad_token_id).to(DEVICE), padded(targets, -1).to(DEVICE)
-        mask, filled, targets = ids != config.pad_token_id, targets >= 0, targets.clamp(min=0)
+        mask, target_mask, targets = ids != config.pad_token_id, targets >= 0, targets.clamp(min=0)
         states, tokens = self.bart.encoder(ids, mask).last_hidden_state, self.bart.shared(ids)
         symbols = self.symbols.expand(len(ids), -1, -1)
         start = self.bart.shared(torch.full_like(rows, config.decoder_start_token_id))
@@ -52,12 +52,12 @@ class Copies(nn.Module):
         )
         logits = decoded.last_hidden_state @ torch.cat([symbols, (self.mlp(states) + tokens) / 2], 1).mT
         logits = logits.float().masked_fill(~nn.functional.pad(mask, (len(self.symbols), 0), value=True)[:, None], -1e9)
-        return (logits.log_softmax(2).gather(2, targets[..., None])[..., 0] * filled).sum(1), filled.sum(1)
+        return (logits.log_softmax(2).gather(2, targets[..., None])[..., 0] * target_mask).sum(1), target_mask.sum(1)
 
 
 def copies(task, tuned):
     """Untuned is the authors' scheme: always six rows for a source, fp32, and the default AdamW."""
-    dataset, model = task.dataset("train"), Copies(task.data.backbone, len(task.blueprint.target.symbols))
+    dataset, model = task.dataset("train"), Copies(task.data.backbone, len(task.config.target.symbols))
     optimizer = torch.optim.AdamW(model.to(DEVICE).train().parameters(), lr=1e-5, fused=tuned or None)
 
     def update(indices):

@@ -9,14 +9,18 @@ from .records import Argument, Object, Record
 
 if TYPE_CHECKING:
     from .extractor import Extractor
-    from .losses import set_loss
-    from .orderings import nearest_orderings
+    from .set_learning.losses import set_loss
+    from .set_learning.orderings import nearest_orderings
 
 __version__ = "0.5.0"
 __all__ = ["Argument", "Extractor", "Object", "Record", "SetieError", "nearest_orderings", "set_loss"]
 
 # Loaded on first use, so that commands which need no model start without torch.
-_MODULES = {"Extractor": ".extractor", "nearest_orderings": ".orderings", "set_loss": ".losses"}
+_MODULES = {
+    "Extractor": ".extractor",
+    "nearest_orderings": ".set_learning.orderings",
+    "set_loss": ".set_learning.losses",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -24,6 +28,15 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(_MODULES[name], __name__), name)
 
+
+def _record_html(record: Record) -> str:
+    from .report import record_html
+
+    return record_html(record)
+
+
+# Notebooks draw a record as the report does. That is set here, since the report is built on records.
+Record._repr_html_ = _record_html  # type: ignore[attr-defined]
 
 if "fairseq" in sys.modules:  # imported by `--user-dir fairseq_setie`
     importlib.import_module(".plugin", __name__)

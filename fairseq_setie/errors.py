@@ -19,3 +19,15 @@ def located(place: str) -> Iterator[None]:
         raise SetieError(f"{place}: {error}") from None
     except (AttributeError, IndexError, RecursionError, TypeError) as error:
         raise SetieError(f"{place}: unexpected structure ({error}); is the format right?") from None
+
+
+@contextmanager
+def undamaged(origin: object) -> Iterator[None]:
+    """Report whatever goes wrong while something stored is rebuilt as damage to `origin`."""
+    try:
+        yield
+    except Exception as error:  # torch, safetensors and sentencepiece each have their own, and `tokenizers` a bare one
+        cause = f"the field {error} is missing" if isinstance(error, KeyError) else str(error)
+        cause = (getattr(error, "strerror", None) or cause).strip().partition("\n")[0] or type(error).__name__
+        state = "cannot be read" if isinstance(error, OSError) else "is damaged"
+        raise SetieError(f"{origin} {state}: {cause}; restore it from a copy, or make it again") from None

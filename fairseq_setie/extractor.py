@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from torch import nn
+
 from . import storage
-from .blueprint import Blueprint
-from .context import with_context
-from .decoding import Decoding, predict
+from .compute.kernels import chosen_device
+from .compute.precision import freeze
+from .decoding import Decoding
 from .errors import SetieError, located
-from .files import is_unicode
-from .modeling.interface import SetModel
-from .modeling.kernels import chosen_device
-from .modeling.precision import freeze
+from .io.files import is_unicode
+from .models.config import ModelConfig
 from .records import Record, check_size
 from .retrieval import Retriever
-from .tagging.tagger import Tagger
+from .retrieval.context import with_context
 
 _CHUNK_RECORDS, _CHUNK_CHARACTERS = 512, 200_000
 """How much is sorted by length together, and so held in memory at once."""
@@ -28,18 +28,17 @@ class Extractor:
 
     def __init__(
         self,
-        model: SetModel | Tagger,
-        blueprint: Blueprint,
+        model: nn.Module,
+        config: ModelConfig,
         decoding: Decoding,
         index: str | Path | Retriever | None = None,
         device: str | None = None,
     ) -> None:
-        if index is not None and not blueprint.context:
+        if index is not None and not config.context:
             raise SetieError("this model was trained without context, so it has no use for an index")
-        if blueprint.tags:
-            decoding.check_for_tagger()
-        self.model, self.blueprint, self.decoding = model, blueprint, decoding
-        self.retriever = Retriever(index, blueprint.retrieval, device) if isinstance(index, str | Path) else index
+        config.kind.check(decoding)
+        self.model, self.config, self.decoding = model, config, decoding
+        self.retriever = Retriever(index, config.retrieval, device) if isinstance(index, str | Path) else index
 
     @classmethod
     def load(
@@ -67,7 +66,7 @@ class Extractor:
         stored = storage.load(storage.find(model))
         loaded = stored.model().to(device)
         freeze(loaded, precision)
-        return cls(loaded, stored.blueprint, decoding, index, device)
+        return cls(loaded, stored.config, decoding, index, device)
 
     def extract(self, texts: str | Record | Iterable[str | Record]) -> list[Record]:
         """A record for each text, in order. The objects of a given record are replaced."""
@@ -87,8 +86,8 @@ class Extractor:
 
     def _predict(self, records: list[Record]) -> list[Record]:
         if self.retriever:
-            records = with_context(records, self.blueprint, self.retriever)
-        return predict(self.model, self.blueprint, records, self.decoding)
+            records = with_context(records, self.config.windowing, self.retriever)
+        return self.config.kind.predict(self.model, self.config, records, self.decoding)
 
 
 def _record(text: object, number: int) -> Record:

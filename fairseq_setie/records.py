@@ -116,11 +116,6 @@ class Record:
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), ensure_ascii=False)
 
-    def _repr_html_(self) -> str:
-        from .report import record_html
-
-        return record_html(self)
-
 
 def check_size(record: Record) -> None:
     """Refuse a record beyond the limits. The message leaves it to the caller to say which record it is."""

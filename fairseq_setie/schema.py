@@ -4,11 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
-from .errors import located
-from .files import read_json
 from .records import ENTITY, EVENT, KINDS, RELATION, Object, Record
 
 _USUAL_NAMES = {
@@ -99,37 +96,6 @@ class Schema:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
-
-    @classmethod
-    def read(cls, path: Path) -> "Schema":
-        """A schema file: any of this class's fields, SpERT's types file, or DocRED's table of names."""
-        content = read_json(path)
-        with located(str(path)):
-            if all(isinstance(value, str) for value in content.values()):
-                return cls(names=content)
-            tables = [table for name in ("entities", "relations") if isinstance(table := content.get(name), dict)]
-            described = {label: value for table in tables for label, value in table.items()}
-            if any(isinstance(value, dict) for value in described.values()):
-                return cls(
-                    symmetric=[label for label, value in described.items() if value.get("symmetric")],
-                    names={label: value["verbose"].lower() for label, value in described.items()},
-                )
-            return cls._checked(content)
-
-    @classmethod
-    def _checked(cls, content: dict[str, Any]) -> "Schema":
-        blank = cls().to_dict()
-        for name, value in content.items():
-            if name not in blank:
-                raise ValueError(f"unknown field {name!r}; a schema has {', '.join(blank)}")
-            if not isinstance(value, type(blank[name])):
-                raise ValueError(f"{name!r} must be a {type(blank[name]).__name__}, not {value!r}")
-        schema = cls(**content)
-        for kind, counts in {ENTITY: range(1, 2), RELATION: range(2, 3), EVENT: range(1, 10**6)}.items():
-            for label, roles in schema.labels(kind).items():
-                if not isinstance(roles, list) or len(roles) not in counts:
-                    raise ValueError(f"the {kind} {label} needs a list with the role of each argument")
-        return schema
 
 
 def aligned(records: Iterable[Record], roles: dict[str, list[str]]) -> Iterator[Record]:

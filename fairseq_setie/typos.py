@@ -10,9 +10,9 @@ from typing import NamedTuple
 import regex
 
 from .errors import SetieError
-from .occurrences import Occurrences
 from .records import Argument, Record, Span
-from .words import split_words
+from .text.occurrences import Occurrences
+from .text.words import split_words
 
 NOISY = "corrupt"
 """The field of `meta` that marks a noisy record, as MultiCoNER's headers do."""

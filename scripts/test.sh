@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lint, types and tests. Arguments go to pytest.
+# Lint, types, import layers and tests. Arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/setup.sh
@@ -8,4 +8,5 @@ source .venv/bin/activate
 ruff check .
 ruff format --check .
 mypy
+lint-imports --no-cache --no-logo
 pytest -q "$@"

@@ -3,7 +3,7 @@ from itertools import count, islice
 
 import pytest
 import torch
-from tiny import blueprint_for, reviews, untrained
+from tiny import config_for, reviews, untrained
 
 from fairseq_setie import Extractor, SetieError, storage
 from fairseq_setie.decoding import Decoding
@@ -11,19 +11,19 @@ from fairseq_setie.decoding import Decoding
 
 @pytest.fixture(scope="module")
 def folder(bart, tmp_path_factory):
-    blueprint, folder = (
-        blueprint_for(reviews(), bart, by_sentence=True, cuts=[]),
+    config, folder = (
+        config_for(reviews(), bart, by_sentence=True, cuts=[]),
         tmp_path_factory.mktemp("model") / "model",
     )
-    model = untrained(blueprint, bart)
-    storage.Stored(blueprint, model.state_dict(), None).save(folder)
+    model = untrained(config, bart)
+    storage.Stored(config, model.state_dict()).save(folder)
     return folder
 
 
 @pytest.fixture(scope="module")
 def extractor(folder):
     loaded = Extractor.load(folder)
-    return Extractor(loaded.model, loaded.blueprint, Decoding(beam=200, threshold=0, margin=20))
+    return Extractor(loaded.model, loaded.config, Decoding(beam=200, threshold=0, margin=20))
 
 
 def places(record, shift=0):
@@ -76,7 +76,7 @@ def test_only_a_name_that_is_no_local_path_goes_to_the_hub(folder, tmp_path, mon
     monkeypatch.setattr("huggingface_hub.snapshot_download", lambda name, **_: asked.append(name) or folder)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs").mkdir()
-    assert Extractor.load("owner/model").blueprint.schema.kinds == ["relation"]
+    assert Extractor.load("owner/model").config.schema.kinds == ["relation"]
     with pytest.raises(SetieError, match="neither a checkpoint"):
         Extractor.load("runs/mistyped")
     assert asked == ["owner/model"]

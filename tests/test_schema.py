@@ -4,6 +4,7 @@ import pytest
 from tiny import annotated
 
 from fairseq_setie import SetieError
+from fairseq_setie.formats.schema_file import read_schema
 from fairseq_setie.schema import Schema
 
 
@@ -54,7 +55,7 @@ def test_files(tmp_path, content, expected):
     path = tmp_path / "schema.json"
     path.write_text(json.dumps(content))
     if isinstance(expected, Schema):
-        assert Schema.read(path) == expected
+        assert read_schema(path) == expected
     else:
         with pytest.raises(SetieError, match=expected):
-            Schema.read(path)
+            read_schema(path)

@@ -6,10 +6,10 @@ import regex
 
 from fairseq_setie import Argument, Object, Record, formats
 from fairseq_setie.cli import main
-from fairseq_setie.occurrences import Occurrences
 from fairseq_setie.records import Tokenised
+from fairseq_setie.text.occurrences import Occurrences
+from fairseq_setie.text.words import split_words, words_of
 from fairseq_setie.typos import is_noisy, misspelt
-from fairseq_setie.words import split_words, words_of
 
 WORDS = (
     "the Soup wasn't 'res x-ray U.S.A. O'Brien it's 3.50 b2b aaa cafe\u0301s Москва हिन्दुस्तानी 北京大学 👩‍👩‍👧 , (ab)"

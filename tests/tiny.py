@@ -14,13 +14,12 @@ import transformers
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
 from fairseq_setie import Argument, Object, Record, formats
-from fairseq_setie.blueprint import Blueprint
-from fairseq_setie.examples import examples_of
-from fairseq_setie.modeling import pretrained
-from fairseq_setie.modeling.initialise import initialise
+from fairseq_setie.data.examples import examples_of
+from fairseq_setie.models.backbones import pretrained
+from fairseq_setie.models.config import ModelConfig
+from fairseq_setie.models.table import all_targets, kind_for
 from fairseq_setie.schema import Schema
-from fairseq_setie.targets import TARGETS
-from fairseq_setie.words import split_words
+from fairseq_setie.text.words import split_words
 
 ROOT = Path(__file__).resolve().parents[1]
 REVIEWS = ROOT / "examples" / "reviews"
@@ -118,27 +117,25 @@ def drop_weights(folder, part):
     safetensors.torch.save_file({name: value for name, value in weights.items() if part not in name}, path)
 
 
-def blueprint_for(records, backbone, target="pointer", window=512, **options):
+def config_for(records, backbone, target="pointer", window=512, **options):
     schema = Schema()
     for record in records:
         schema.learn(record.objects)
-    shape, subwords = pretrained.describe(backbone, encoder=target == "bio")
-    return Blueprint(target, schema.only(TARGETS[target].kinds), subwords, shape, window, **options)
+    architecture, tokenizer = pretrained.describe(backbone, encoder=target == "bio")
+    return ModelConfig(
+        kind_for(target), target, schema.only(all_targets()[target].kinds), tokenizer, architecture, window, **options
+    )
 
 
-def untrained(blueprint, backbone):
+def untrained(config, backbone):
     torch.manual_seed(0)
-    if blueprint.tags:
-        model = blueprint.tagger()
-        model.encoder.load_state_dict(pretrained.encoder_weights(backbone, model.shape))
-        return model.eval()
-    model = blueprint.transformer()
-    initialise(model, pretrained.weights(backbone, model.shape), blueprint.subwords.size, blueprint.target.symbols)
-    return model.eval()
+    model = config.kind.build(config)
+    config.kind.initialise(model, config, backbone)
+    return model.requires_grad_().eval()
 
 
-def example_of(record, blueprint):
-    (example,) = examples_of(record, blueprint, record.id, Counter())
+def example_of(record, config):
+    (example,) = examples_of(record, config, record.id, Counter())
     return example
 
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import SetieError
-from ..files import needing_space
+from ..io.files import needing_space
 
 COMMANDS = {
     "train": "train a model from annotated files",

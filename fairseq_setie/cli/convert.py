@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 from .. import formats
-from ..outputs import FolderKind, claimed
+from ..io.outputs import FolderKind, claimed
 from ..records import Record
 from ..typos import with_typos
 from . import options

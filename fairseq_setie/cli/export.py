@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..outputs import MODEL, claimed, replacing
+from ..io.outputs import MODEL, claimed, replacing
 from . import options
 
 

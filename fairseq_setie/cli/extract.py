@@ -11,10 +11,10 @@ from tqdm import tqdm
 
 from .. import formats
 from ..errors import SetieError
-from ..files import STDIN
+from ..io.files import STDIN
+from ..io.spool import Spool
 from ..records import Record
 from ..retrieval import Retriever
-from ..spool import Spool
 from . import options, retrieve
 from .convert import add_formats, claiming_out, output_format, read_source
 
@@ -61,11 +61,11 @@ def _extract(args: argparse.Namespace) -> None:
 
     settings = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
     extractor = Extractor.load(args.model, args.device, **settings)
-    retrieval = retrieve.settings(args, extractor.blueprint.retrieval)
+    retrieval = retrieve.settings(args, extractor.config.retrieval)
     if args.index:
         retriever = Retriever(args.index, retrieval, args.device)
-        extractor = Extractor(extractor.model, extractor.blueprint, extractor.decoding, retriever)
-    elif retrieval != extractor.blueprint.retrieval:
+        extractor = Extractor(extractor.model, extractor.config, extractor.decoding, retriever)
+    elif retrieval != extractor.config.retrieval:
         raise SetieError("the options of retrieval need an --index to retrieve from")
     total = len(records) if isinstance(records, Sized) else None
     if args.source == STDIN and sys.stdin.isatty():  # someone is typing, and waits for each answer

@@ -8,7 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..errors import SetieError
-from ..files import STDIN
+from ..io.files import STDIN
 from ..retrieval.corpora import read_corpus
 from ..retrieval.index import build_index, is_url, shown
 from . import options

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from .. import formats
 from ..errors import SetieError
-from ..files import write_stdout
-from ..sampling import Sampling
-from ..spool import Spool
+from ..io.files import write_stdout
+from ..io.spool import Spool
+from ..set_learning.sampling import Sampling
+from ..set_learning.spread import summarised
 from . import options
 
 
@@ -22,15 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     records = Spool(formats.read(args.gold, options.annotated_format(args.format, args.gold)))
 
+    from ..data.examples import examples_with_ids
     from ..extractor import Extractor
-    from ..spread import spreads, summarised
-    from ..tagging.tagger import Tagger
 
     extractor, sampling = Extractor.load(args.model), Sampling(count=args.orderings, nested=args.nested)
-    if isinstance(extractor.model, Tagger):
-        raise SetieError(f"{args.model} is a tagger, which knows no orderings")
-    sets = []
-    for id, shares in spreads(extractor.model, extractor.blueprint, records, sampling):
+    config, sets = extractor.config, []
+    for id, shares in config.kind.ordering_shares(
+        extractor.model, config, examples_with_ids(records, config), sampling
+    ):
         write_stdout([id + "".join(f"\t{share:.3f}" for share in shares) + "\n"])
         sets.append(shares)
     if not sets:

@@ -8,18 +8,20 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..corpus import NEGATIVES, read_splits, with_negatives
+from ..data.corpus import NEGATIVES, read_splits, with_negatives
 from ..errors import SetieError
-from ..outputs import DATA, claimed, replacing
-from ..passages import BUDGET
+from ..formats.schema_file import read_schema
+from ..io.outputs import DATA, claimed, replacing
+from ..io.spool import Spool
+from ..models.config import ModelConfig
+from ..models.table import all_targets, kind_for
 from ..retrieval import Retrieval, Retriever
-from ..sampling import STRATEGIES, Sampling
 from ..schema import Schema
-from ..sources import MAX_WINDOW
-from ..spool import Spool
-from ..subwords import Subwords, train_sentencepiece
-from ..targets import TARGETS
-from ..words import words_of
+from ..set_learning.sampling import STRATEGIES, Sampling
+from ..text.passages import BUDGET
+from ..text.sources import MAX_WINDOW
+from ..text.tokenizer import Tokenizer, train_sentencepiece
+from ..text.words import words_of
 from . import options, retrieve
 
 logger = logging.getLogger(__name__)
@@ -35,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser, out: str = "DATA") -> None:
     options.add_overwrite(parser)
     add("--kinds", type=options.kinds, help="what to learn, such as entity,relation (default: all that can be)")
     add("--schema", type=Path, metavar="FILE", help="names and symmetric relations (default: inferred)")
-    add("--target", choices=TARGETS, default="pointer", help="the target format (default: pointer)")
+    add("--target", choices=all_targets(), default="pointer", help="the target format (default: pointer)")
     add("--backbone", metavar="NAME", help="a BART, T5, BERT or RoBERTa by hub name or folder, or `none`")
     options.add_orderings(parser)
     add("--sampling", choices=STRATEGIES, default=Sampling.strategy, help="of orderings (default: top-k)")
@@ -84,18 +86,18 @@ def inputs(args: argparse.Namespace) -> list[str | Path | None]:
 
 
 def prepare(args: argparse.Namespace, folder: Path) -> None:
-    target = TARGETS[args.target]
+    target, kind = all_targets()[args.target], kind_for(args.target)
     backbone = None if args.backbone == "none" or args.sentencepiece else args.backbone or target.backbone
     _check(args, backbone)
     paths = {split: path for split in ("train", "valid", "test") if (path := getattr(args, split))}
-    given = Schema.read(args.schema) if args.schema else Schema()
+    given = read_schema(args.schema) if args.schema else Schema()
     format = options.annotated_format(args.format, args.train)
     splits, schema = read_splits(paths, format, given, args.kinds or target.kinds, args.seed)
-    if missing := [kind for kind in args.kinds or () if kind not in schema.kinds]:
+    if missing := [each for each in args.kinds or () if each not in schema.kinds]:
         raise SetieError(f"{args.train}: there is no {missing[0]} to learn from")
 
-    tags, real = args.target == "bio", len(splits["train"])
-    if args.negatives or not tags:  # a tagger learns to say none from every O
+    real = len(splits["train"])
+    if args.negatives or kind.recipe.negatives:
         splits["train"] = with_negatives(splits["train"], schema.kinds, args.negatives, args.seed)
     made_up = len(splits["train"]) > real
     retrieval = retrieve.settings(args, Retrieval())
@@ -111,26 +113,23 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
     elif retrieval != Retrieval():
         raise SetieError("the options of retrieval need an --index, or records that have context")
 
-    # These take seconds to import, which a malformed file should not have to wait for.
-    from ..blueprint import Blueprint
-    from ..modeling import pretrained
+    # This takes seconds to import, which a malformed file should not have to wait for.
     from ..plugin import binarized
 
     if backbone:
-        architecture, subwords = pretrained.describe(backbone, encoder=tags)
-        if architecture.family == "bert" and args.target not in ("pointer", "bio"):
-            raise SetieError(f"{backbone} cannot write text, as --target {args.target} needs; choose a BART or a T5")
+        architecture, tokenizer = kind.describe(backbone, args.target)
         backbone = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
     else:
         sentences = (" ".join(record.text[a:b] for a, b in words_of(record)) for record in splits["train"])
         model = (
             args.sentencepiece.read_bytes() if args.sentencepiece else train_sentencepiece(sentences, args.vocabulary)
         )
-        architecture, subwords = None, Subwords.from_sentencepiece(model)
-    blueprint = Blueprint(
+        architecture, tokenizer = None, Tokenizer.from_sentencepiece(model)
+    config = ModelConfig(
+        kind,
         args.target,
         schema,
-        subwords,
+        tokenizer,
         architecture,
         args.window,
         args.noise,
@@ -138,9 +137,9 @@ def prepare(args: argparse.Namespace, folder: Path) -> None:
         retrieval,
         vetoing=made_up,
     )
-    sampling = Sampling(count=1) if tags else Sampling(args.sampling, args.orderings, args.nested)
+    sampling = Sampling(args.sampling, args.orderings, args.nested) if kind.recipe.orderings else Sampling(count=1)
     with replacing(folder) as scratch:
-        binarized.write(scratch, splits, blueprint, sampling, backbone, args.seed)
+        binarized.write(scratch, splits, config, sampling, backbone, args.seed)
 
 
 def _context(asked: int | None, splits: Mapping[str, Spool], paths: Mapping[str, Path]) -> int:
@@ -157,18 +156,19 @@ def _context(asked: int | None, splits: Mapping[str, Spool], paths: Mapping[str,
 
 
 def _check(args: argparse.Namespace, backbone: str | None) -> None:
+    target = all_targets()[args.target]
     if args.format in ("text", "csv", "tsv"):
         raise SetieError(f"the {args.format} format holds no annotations to learn from; see docs/formats.md")
-    if beyond := [kind for kind in args.kinds or () if kind not in TARGETS[args.target].kinds]:
+    if beyond := [kind for kind in args.kinds or () if kind not in target.kinds]:
         raise SetieError(f"--target {args.target} cannot express the kind {beyond[0]}; pointer and sel express all")
-    if args.target in ("pointer", "bio") and backbone is None:
+    if target.needs_backbone and backbone is None:
         raise SetieError(f"--target {args.target} needs a backbone; without one, choose rebel, text2event or sel")
     if args.sentencepiece and args.backbone not in (None, "none"):
         raise SetieError("a backbone brings its own tokenizer; give --backbone or --sentencepiece, not both")
-    if args.noise and args.target != "sel":
+    if args.noise and not target.takes_noise:
         raise SetieError("--noise belongs to --target sel")
     if args.index and args.context == 0:
         raise SetieError("with --context 0 the model reads no context, so it has no use for --index")
-    for flag, subwords in ("--window", args.window), ("--context", args.context or 0):
-        if subwords > MAX_WINDOW:
-            raise SetieError(f"{flag} can be at most {MAX_WINDOW}, not {subwords}")
+    for flag, size in ("--window", args.window), ("--context", args.context or 0):
+        if size > MAX_WINDOW:
+            raise SetieError(f"{flag} can be at most {MAX_WINDOW}, not {size}")

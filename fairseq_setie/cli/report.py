@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import SetieError
 from ..formats.writing import write_text
-from ..outputs import claimed
+from ..io.outputs import claimed
 from ..report import page
 from ..scoring import evaluate
 from . import options, score

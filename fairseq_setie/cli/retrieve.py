@@ -11,13 +11,13 @@ from tqdm import tqdm
 
 from .. import formats
 from ..errors import SetieError
-from ..files import STDIN
-from ..outputs import is_stream
+from ..io.files import STDIN
+from ..io.outputs import is_stream
+from ..io.spool import Spool
 from ..records import Record
 from ..retrieval import Retrieval, Retriever
 from ..retrieval.resuming import describe_run, journal_for
 from ..retrieval.settings import PRESELECTIONS
-from ..spool import Spool
 from . import options
 from .convert import add_formats, claiming_out, output_format, read_source
 

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from .. import formats
 from ..errors import SetieError, located
-from ..files import name_of, write_stdout
 from ..formats import conll, tags
+from ..formats.schema_file import read_schema
 from ..formats.trimming import trimmed
+from ..io.files import name_of, write_stdout
 from ..records import ENTITY, RELATION, Record
-from ..schema import Schema, aligned
+from ..schema import aligned
 from ..scoring import MULTICONER, CoarseClasses, Rule, check_paired, evaluate
 from ..scoring.measures import MEASURES, measures_of, objects_of
 from ..scoring.rule import lack_offsets
@@ -112,7 +113,7 @@ def _rule(args: argparse.Namespace, gold: Sequence[Record]) -> Rule:
         raise SetieError(f"{args.gold}: some arguments have no offsets; leave out --match to compare strings")
     if unknown := set(args.symmetric) - {item.label for item in objects_of(gold)}:
         logger.warning(f"--symmetric names labels that gold lacks: {', '.join(sorted(unknown))}")
-    symmetric = args.symmetric + (Schema.read(args.schema).symmetric if args.schema else [])
+    symmetric = args.symmetric + (read_schema(args.schema).symmetric if args.schema else [])
     read_as = {options.annotated_format(args.format, args.gold), options.annotated_format(args.pred_format, args.pred)}
     return Rule.for_gold(
         gold,

@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import SetieError
-from ..files import write_stdout
-from ..outputs import MODEL, claimed, refuse_existing
-from ..work import WorkFolder
+from ..io.files import write_stdout
+from ..io.outputs import MODEL, claimed, refuse_existing
+from ..models.table import kind_for
+from ..training.work import WorkFolder
 from . import options, prepare
 from .launch import fairseq_train
 
 logger = logging.getLogger(__name__)
 
-_SET_EXTRACTION = "--task", "set_extraction", "--arch", "setie", "--criterion", "set_loss"
-_TAGGING = "--task", "tagging", "--arch", "crf_tagger", "--criterion", "crf_focal"
 _READING_FLAGS = "--start-from", "--restore-file", "--finetune-from-model"
 _FAIR_EPOCHS = 3
 """A run that is cut shorter is a trial, which need not learn anything."""
@@ -53,7 +52,8 @@ def _train(args: argparse.Namespace, work: WorkFolder) -> None:
     work.start(partial(prepare.prepare, args), flags, args.overwrite)
     if work.is_trained:  # fairseq would go on after an early stop, or after --max-update
         return
-    task = _TAGGING if args.target == "bio" else _SET_EXTRACTION
+    names = kind_for(args.target).fairseq
+    task = "--task", names.task, "--arch", names.arch, "--criterion", names.criteria[0]
     try:
         fairseq_train(work.data, [*task, "--save-dir", str(work.checkpoints), *flags])
     except KeyboardInterrupt:
@@ -107,15 +107,15 @@ def _evaluate(checkpoint: Path, data: Path) -> dict[str, _Result]:
     results: dict[str, _Result] = {}
     for split in ("valid", "test"):
         if split in prepared.splits:
-            dataset = EvaluationDataset(prepared.split(split), extractor.blueprint.schema, None)
-            counts = dataset.counts(dataset.gold, extractor.extract(dataset.gold))
-            results[split] = _Result(len(dataset), counts.f1, summary(counts, dataset.measure, dataset.rule))
+            dataset = EvaluationDataset(prepared.split(split), extractor.config.schema, None)
+            counts = (metric := dataset.metric).counts(dataset.gold, extractor.extract(dataset.gold))
+            results[split] = _Result(len(dataset), counts.f1, summary(counts, metric.measure, metric.rule))
     return results
 
 
 def _was_cut_short(checkpoint: Path) -> bool:
     """Whether --max-epoch or --max-update allowed the run under `_FAIR_EPOCHS` epochs."""
-    from ..storage import read_checkpoint
+    from ..storage.models import read_checkpoint
 
     _, state = read_checkpoint(checkpoint)
     limits, updates = state["cfg"]["optimization"], state["optimizer_history"][-1]["num_updates"]

@@ -1,5 +1,5 @@
-"""From records to predictions, for validation, `fairseq-generate` and `Extractor` alike."""
+"""From a model's probabilities to sets of objects: search, marginals and calibration."""
 
-from .predict import Decoding, predict
+from .options import Decoding
 
-__all__ = ["Decoding", "predict"]
+__all__ = ["Decoding"]

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from ..calibration import Calibration
 from ..records import Object
+from .calibration import Calibration
+from .choice import choose
 from .marginals import Sets
-from .predict import Decoding, choose
+from .options import Decoding
 
 Weighed = tuple[float, list[Object]]
 """A set of objects, after its log-probability."""

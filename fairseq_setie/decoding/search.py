@@ -3,16 +3,34 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..modeling.batches import START, moved, padded
-from ..modeling.interface import SetModel
-from ..sampling import Ids
+from ..compute.packing import moved, padded
 from ..targets.grammar import Match
+from ..targets.units import Ids
+
+START = -1
+"""The id that the first step reads, and so the root of a prefix tree."""
+
+
+class Stepper(Protocol):
+    def step(
+        self, owners: Sequence[int], parents: Sequence[int], ids: Sequence[int], allowed_ids: Tensor | None
+    ) -> Tensor:
+        """The logits that follow each of some prefixes: all of them, or those that `allowed_ids` [rows, options] names.
+
+        Row r belongs to source `owners[r]` (in ascending order), and adds `ids[r]` to row `parents[r]` of
+        the step before. The first step has a row for each source, with its own index as parent and START as id.
+        """
+
+
+class Searchable(Protocol):
+    def stepper(self, sources: Sequence[Sequence[int]]) -> Stepper:
+        """Encode `sources`, ready for the first step."""
 
 
 class Hypothesis(NamedTuple):
@@ -38,7 +56,7 @@ class _Beam(NamedTuple):
 
 @torch.inference_mode()
 def search(
-    model: SetModel, requests: Sequence[Request], eos: int, width: int, margin: float, sample: bool = False
+    model: Searchable, requests: Sequence[Request], eos: int, width: int, margin: float, sample: bool = False
 ) -> list[list[Hypothesis]]:
     """The hypotheses of each request, best first.
 
@@ -51,10 +69,10 @@ def search(
     leads = np.full(len(requests), -math.inf)
     while beams:
         owners, parents, prefixes, log_probs, grammars = zip(*beams, strict=True)
-        among = None if grammars[0] is None else padded([grammar.options() for grammar in grammars], -1)
+        allowed_ids = None if grammars[0] is None else padded([grammar.options() for grammar in grammars], -1)
         last = [prefix[-1] if prefix else START for prefix in prefixes]
-        logits = stepper.step(owners, parents, last, None if among is None else among.clamp(min=0))
-        gains, ids = _continuations(logits, among, width, sample)
+        logits = stepper.step(owners, parents, last, None if allowed_ids is None else allowed_ids.clamp(min=0))
+        gains, ids = _continuations(logits, allowed_ids, width, sample)
         beams = []
         for row, id, log_prob in _best(
             np.array(owners), np.array(log_probs)[:, None] + gains, ids, leads, width, margin
@@ -68,17 +86,19 @@ def search(
     return [sorted(hypotheses, key=lambda each: -each.log_prob) for hypotheses in finished]
 
 
-def _continuations(logits: Tensor, among: Tensor | None, width: int, sample: bool) -> tuple[np.ndarray, np.ndarray]:
+def _continuations(
+    logits: Tensor, allowed_ids: Tensor | None, width: int, sample: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """[rows, width or fewer] twice: the log-probabilities of the likeliest next ids, best first, and those ids.
 
     This is where a step waits for the device, once.
     """
-    if among is not None:
-        among = moved(among, logits.device)
-        logits = logits.masked_fill(among < 0, -math.inf)
+    if allowed_ids is not None:
+        allowed_ids = moved(allowed_ids, logits.device)
+        logits = logits.masked_fill(allowed_ids < 0, -math.inf)
     log_probs = logits.float().log_softmax(1)
     chosen = log_probs.exp().multinomial(1) if sample else log_probs.topk(min(width, logits.size(1))).indices
-    ids = chosen if among is None else among.gather(1, chosen)
+    ids = chosen if allowed_ids is None else allowed_ids.gather(1, chosen)
     gains, numbers = torch.stack([log_probs.gather(1, chosen), ids.float()]).cpu().numpy()
     return gains, numbers.astype(np.int64)
 

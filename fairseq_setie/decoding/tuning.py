@@ -9,9 +9,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..calibration import Calibration
 from ..records import EVENT, TRIGGER, Object, Record
 from ..scoring import Counts, Rule, count
+from .calibration import Calibration
 from .marginals import Sets, above, bare, emptiness, marginals
 
 TEMPERATURES = (1.0, 2.0, 3.0, 4.0, 5.0)

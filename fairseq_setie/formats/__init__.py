@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ..errors import SetieError
-from ..files import name_of
-from ..outputs import is_stream
+from ..io.files import name_of
+from ..io.outputs import is_stream
+from ..io.spool import Spool
 from ..records import Record
-from ..spool import Spool
 from . import (
     aste,
     aste_v1,

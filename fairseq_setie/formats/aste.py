@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..files import is_unicode
+from ..io.files import is_unicode
 from ..records import MAX_CHARACTERS, RELATION, Argument, Object, Record, Tokenised
 from .building import ASPECT, OPINION, between, listed
 from .reading import HALF_A_CHARACTER, integers, parse_lines

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from pathlib import Path
 
 from ..errors import SetieError, located
-from ..files import read_lines
+from ..io.files import read_lines
 from ..records import EVENT, MAX_CHARACTERS, MENTION, TRIGGER, Argument, Object, Record, check_counts
 from .brat_offsets import Marked, in_characters
 from .building import agrees, entity, relation

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import SetieError
-from ..outputs import replacing
+from ..io.outputs import replacing
 from ..records import ENTITY, RELATION, Argument, Object, Record, Span
 from .brat import LINE_END
 from .tally import Tally

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import located
-from ..files import name_of, read_lines
+from ..io.files import name_of, read_lines
 from ..records import ENTITY, MENTION, Record, Span, Tokenised
-from ..words import split_words
+from ..text.words import split_words
 from . import bio
 from .building import entity
 from .columns import Columns

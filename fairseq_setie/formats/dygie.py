@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..files import name_of
+from ..io.files import name_of
 from ..records import EVENT, MENTION, TRIGGER, Argument, Object, Record, Tokenised
 from .building import entity, relation
 from .reading import Fields, field, optional, parse_json, sentences

@@ -7,8 +7,8 @@ from io import StringIO
 from itertools import count
 
 from ..errors import SetieError, located
-from ..files import LONGEST_SOURCE, too_long
-from ..nesting import TOO_DEEP
+from ..io.files import LONGEST_RECORD, too_long
+from ..io.nesting import TOO_DEEP
 
 OPENING = re.compile(r"\s*\[(?:\s*(?P<closed>\]))?")
 _SEPARATOR = re.compile(r"\s*(?:,|(?P<closed>\]))")
@@ -55,15 +55,15 @@ class _Window:
     def move_to(self, index: int) -> None:
         """Go to what follows `index` and any white space. Indices from before the move no longer hold."""
         self.line, self.start = self.line_at(index), index
-        if self.ahead <= LONGEST_SOURCE and (more := self._more()):
+        if self.ahead <= LONGEST_RECORD and (more := self._more()):
             self.text, self.start = self.text[index:] + more, 0
-        if filled := _FILLED.search(self.text, self.start):
-            self.line = self.line_at(filled.start())
-        self.start = filled.start() if filled else len(self.text)
+        if mask := _FILLED.search(self.text, self.start):
+            self.line = self.line_at(mask.start())
+        self.start = mask.start() if mask else len(self.text)
 
     def _more(self) -> str:
         more = StringIO()
-        while more.tell() <= LONGEST_SOURCE and (piece := next(self._pieces, "")):
+        while more.tell() <= LONGEST_RECORD and (piece := next(self._pieces, "")):
             more.write(piece)
         return more.getvalue()
 
@@ -76,6 +76,6 @@ def _end_of_item(window: _Window, place: str) -> int:
             raise ValueError(TOO_DEEP) from None
         except json.JSONDecodeError as error:
             reached = len(window.text) if error.msg.startswith("Unterminated") else error.pos
-            if reached - window.start < LONGEST_SOURCE:
+            if reached - window.start < LONGEST_RECORD:
                 raise ValueError(invalid(error, f"line {window.line_at(error.pos)}, column {error.colno}")) from None
     raise too_long(place)

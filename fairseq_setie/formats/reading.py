@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import SetieError, located
-from ..files import LONGEST_SOURCE, Placed, is_unicode, name_of, read_lines, read_pieces, too_long, whole_lines
-from ..nesting import check_nesting
+from ..io.files import LONGEST_RECORD, Placed, is_unicode, name_of, read_lines, read_pieces, too_long, whole_lines
+from ..io.nesting import check_nesting
 from ..records import MAX_CHARACTERS, Record, check_size
 from . import json_array
 from .unread import Known, Unread
@@ -22,7 +22,7 @@ HALF_A_CHARACTER = "a \\u escape stands for half of a character"
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def parse_lines(path: Path, parse: Callable[[str, str], Parsed], longest: int = LONGEST_SOURCE) -> Iterator[Record]:
+def parse_lines(path: Path, parse: Callable[[str, str], Parsed], longest: int = LONGEST_RECORD) -> Iterator[Record]:
     """`parse(line, id)` for each line that is not blank. The id counts those lines from 1."""
     return _parse_each(read_lines(path, longest=longest), parse)
 
@@ -52,8 +52,8 @@ def parse_json(
 
 
 def _parse_each(pieces: Placed, parse: Callable[[str, str], Parsed]) -> Iterator[Record]:
-    filled = ((place, piece.strip()) for place, piece in pieces if piece.strip())
-    for number, (place, piece) in enumerate(filled, 1):
+    mask = ((place, piece.strip()) for place, piece in pieces if piece.strip())
+    for number, (place, piece) in enumerate(mask, 1):
         with located(place):
             parsed = parse(piece, str(number))
         for record in parsed if isinstance(parsed, list) else [parsed]:
@@ -68,7 +68,7 @@ def checked(record: Record, place: str) -> Record:
     return record
 
 
-def of_one_record(lines: Placed, longest: int = LONGEST_SOURCE) -> Iterator[tuple[str, str]]:
+def of_one_record(lines: Placed, longest: int = LONGEST_RECORD) -> Iterator[tuple[str, str]]:
     """`lines`, until they are more than a record can take up. The refusal names the first of them."""
     first, size = "", 0
     for number, (place, line) in enumerate(lines, 1):

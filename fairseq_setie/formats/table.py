@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ..errors import SetieError, located
-from ..files import LONGEST_SOURCE, read_lines
+from ..io.files import LONGEST_RECORD, read_lines
 from ..records import Record
 from .reading import checked, of_one_record
 from .table_header import Header
@@ -29,7 +29,7 @@ def read_tsv(path: Path, column: str | None = None) -> Iterator[Record]:
 
 
 def _read(path: Path, delimiters: str, column: str | None) -> Iterator[Record]:
-    csv.field_size_limit(max(csv.field_size_limit(), _HEAD * LONGEST_SOURCE))  # rows have a limit of their own
+    csv.field_size_limit(max(csv.field_size_limit(), _HEAD * LONGEST_RECORD))  # rows have a limit of their own
     lines = read_lines(path)
     head = list(islice(lines, _HEAD))
     if not (header := Header.find([line for _, line in head], delimiters, column)):

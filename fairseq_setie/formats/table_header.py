@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..words import split_words
+from ..text.words import split_words
 
 NO_DELIMITER = "\x1f"
 """For a table of one column, where a spreadsheet leaves bare whichever of , and ; it does not separate with."""

@@ -7,9 +7,9 @@ from itertools import groupby
 from pathlib import Path
 
 from ..errors import SetieError
-from ..files import name_of, read_lines
+from ..io.files import name_of, read_lines
 from ..records import MENTION, Argument, Record, Span
-from ..words import words_of
+from ..text.words import words_of
 from . import bio
 from .building import entity
 from .conll import cell, flat_entities

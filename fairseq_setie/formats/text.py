@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import SetieError
-from ..files import name_of, read_lines
+from ..io.files import name_of, read_lines
 from ..records import MAX_CHARACTERS, Record
 
 _JSON = re.compile(r"""\s*(?:(?:\[\s*)?\{\s*(?:"[^"]*"\s*:|$)|\[\s*$)""")

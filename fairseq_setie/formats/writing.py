@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import SetieError
-from ..files import needing_space, write_stdout
-from ..outputs import is_stream, replacing
+from ..io.files import needing_space, write_stdout
+from ..io.outputs import is_stream, replacing
 
 
 def write_text(pieces: Iterable[str], path: Path | None) -> None:

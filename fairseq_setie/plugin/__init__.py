@@ -4,9 +4,9 @@ import argparse
 
 import torch
 
-from . import criteria, generator, model, optimizer, set_task, tagging_model, tagging_task
+from . import criteria, generator, model, optimizer, tagging_model, task
 
-__all__ = ["criteria", "generator", "model", "optimizer", "set_task", "tagging_model", "tagging_task"]
+__all__ = ["criteria", "generator", "model", "optimizer", "tagging_model", "task"]
 
 # A stock architecture's checkpoint holds its options as a Namespace, which `torch.load` refuses by default.
 torch.serialization.add_safe_globals([argparse.Namespace])

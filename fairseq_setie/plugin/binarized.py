@@ -24,15 +24,16 @@ import numpy as np
 import torch
 from fairseq.data.indexed_dataset import MMapIndexedDataset, MMapIndexedDatasetBuilder
 
-from ..blueprint import Blueprint, undamaged
-from ..errors import SetieError
-from ..examples import examples_of
-from ..files import DATA_MANIFEST
+from ..data.examples import examples_of
+from ..data.summary import Summary
+from ..errors import SetieError, undamaged
 from ..formats import jsonl
-from ..orderings import Ordering
+from ..io.files import DATA_MANIFEST
+from ..models.config import ModelConfig
 from ..records import Record
-from ..sampling import Sampling, Unit, pieces_of
-from ..summary import Summary
+from ..set_learning.sampling import Sampling
+from ..storage.config import load_config, save_config
+from ..targets.units import Ordering, Unit, pieces_of
 
 _COLUMNS = {"gold": np.uint8} | dict.fromkeys(("windows", "source", "units", "pieces", "parts", "orderings"), np.int32)
 
@@ -40,7 +41,7 @@ _COLUMNS = {"gold": np.uint8} | dict.fromkeys(("windows", "source", "units", "pi
 def write(
     folder: Path,
     splits: Mapping[str, Iterable[Record]],
-    blueprint: Blueprint,
+    config: ModelConfig,
     sampling: Sampling,
     backbone: str | None,
     seed: int,
@@ -48,15 +49,15 @@ def write(
     folder.mkdir()
     summaries = {}
     for split, records in splits.items():
-        summaries[split] = _write_split(folder / split, records, blueprint, sampling, seed)
+        summaries[split] = _write_split(folder / split, records, config, sampling, seed)
         summaries[split].report(split)
     sizes = {split: {"records": each.records, "sources": each.sources} for split, each in summaries.items()}
-    final = summaries["train"].recorded_in(blueprint)
-    final.save(folder / DATA_MANIFEST, backbone=backbone, sampling=asdict(sampling), splits=sizes)
+    final = summaries["train"].recorded_in(config)
+    save_config(final, folder / DATA_MANIFEST, backbone=backbone, sampling=asdict(sampling), splits=sizes)
 
 
 def _write_split(
-    prefix: Path, records: Iterable[Record], blueprint: Blueprint, sampling: Sampling, seed: int
+    prefix: Path, records: Iterable[Record], config: ModelConfig, sampling: Sampling, seed: int
 ) -> Summary:
     builders = {name: MMapIndexedDatasetBuilder(f"{prefix}.{name}.bin", dtype) for name, dtype in _COLUMNS.items()}
 
@@ -64,9 +65,9 @@ def _write_split(
         for name, values in items.items():
             builders[name].add_item(torch.from_numpy(np.array(values, dtype=_COLUMNS[name])))
 
-    summary = Summary(blueprint.schema.kinds)
+    summary = Summary(config.schema.kinds)
     for record in records:
-        examples = examples_of(record, blueprint, f"{seed} {summary.records}", summary.notes)
+        examples = examples_of(record, config, f"{seed} {summary.records}", summary.notes)
         windows = range(summary.sources, summary.sources + len(examples))
         add(gold=memoryview(record.to_json().encode()), windows=windows)
         summary.add_record(record)
@@ -92,7 +93,7 @@ class Prepared:
                 f"{folder} is not prepared data, since it has no {DATA_MANIFEST}; make it with `setie prepare`"
             )
         self.folder = folder
-        self.blueprint, manifest = Blueprint.load(folder / DATA_MANIFEST)
+        self.config, manifest = load_config(folder / DATA_MANIFEST)
         self.backbone: str | None = manifest["backbone"]
         self.sampling = Sampling(**manifest["sampling"])
         self.splits: dict[str, dict[str, Any]] = manifest["splits"]
@@ -101,12 +102,12 @@ class Prepared:
         if name not in self.splits:
             raise SetieError(f"{self.folder} has no split {name!r}, only {' and '.join(self.splits)}; see --gen-subset")
         with undamaged(f"the split {name} of {self.folder}"):
-            return Split(self.folder / name, self.blueprint, **self.splits[name])
+            return Split(self.folder / name, self.config, **self.splits[name])
 
 
 class Split:
-    def __init__(self, prefix: Path, blueprint: Blueprint, records: int, sources: int) -> None:
-        self.name, self.blueprint, self.records, self.sources = prefix.name, blueprint, records, sources
+    def __init__(self, prefix: Path, config: ModelConfig, records: int, sources: int) -> None:
+        self.name, self.config, self.records, self.sources = prefix.name, config, records, sources
         self._columns = {name: MMapIndexedDataset(f"{prefix}.{name}") for name in _COLUMNS}
         self.first_windows = np.concatenate([[0], self._sizes("windows", records).cumsum()])
         """Record r has the sources from `first_windows[r]` to before `first_windows[r + 1]`."""

@@ -8,30 +8,30 @@ from omegaconf import DictConfig
 from torch import nn
 
 from .. import storage
-from ..blueprint import Blueprint
 from ..errors import SetieError
+from ..models.config import ModelConfig
 from ..schema import Schema
 
 logger = logging.getLogger(__name__)
 
 
-def right_task(blueprint: Blueprint, task: str, owner: str) -> None:
-    if task != (needed := "tagging" if blueprint.tags else "set_extraction"):
-        raise SetieError(f"{owner} has the target {blueprint.target_format}, which needs --task {needed}")
+def right_task(config: ModelConfig, task: str, owner: str) -> None:
+    if task != (needed := config.kind.fairseq.task):
+        raise SetieError(f"{owner} has the target {config.target_format}, which needs --task {needed}")
 
 
-def same_ids(*blueprints: Blueprint) -> bool:
+def same_ids(*configs: ModelConfig) -> bool:
     """Whether each id of a source or a target stands for the same in all of them."""
-    return len({(each.target_format, *each.target.symbols, each.architecture) for each in blueprints}) == 1
+    return len({(each.target_format, *each.target.symbols, each.architecture) for each in configs}) == 1
 
 
-def earlier_checkpoint(cfg: DictConfig, blueprint: Blueprint) -> None:
+def earlier_checkpoint(cfg: DictConfig, config: ModelConfig) -> None:
     """fairseq resumes from any checkpoint of the right shapes, even if its ids stood for other labels."""
     last = Path(cfg.save_dir) / "checkpoint_last.pt"
     resumed = last if cfg.restore_file == last.name else Path(cfg.restore_file)
     if path := resumed if resumed.is_file() else cfg.finetune_from_model:
-        earlier = storage.load(Path(path)).blueprint
-        if not same_ids(earlier, blueprint):
+        earlier = storage.load(Path(path)).config
+        if not same_ids(earlier, config):
             raise SetieError(
                 f"{path} was trained with another schema, target or backbone than this data has; "
                 "choose another --save-dir. --arch setie can begin from its weights with --start-from"

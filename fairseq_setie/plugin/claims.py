@@ -6,7 +6,7 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from ..outputs import claimed, locked
+from ..io.outputs import claimed, locked
 
 held = ExitStack()
 """fairseq does not tell a task when its command ends, so locks are held until the process does, or this is closed."""

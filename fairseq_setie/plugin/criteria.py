@@ -9,11 +9,12 @@ from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.logging import metrics
 from torch import Tensor
 
+from ..compute.packing import moved
 from ..errors import SetieError
-from ..losses import LOSSES, seq2set_loss
-from ..modeling.batches import Batch, moved
-from ..rewards import rollouts
-from ..tagging.focal import WEIGHTINGS, class_weights, focal_loss
+from ..models.seq2seq.batches import Batch
+from ..models.seq2seq.rollouts import rollouts
+from ..models.tagger.focal import WEIGHTINGS, class_weights, focal_loss
+from ..set_learning.losses import LOSSES, seq2set_loss
 from .options import option
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class SetLossCriterion(SourceCriterion):
             log_probs = model(sample["batch"]).sum(1)
         batch = sample["batch"]
         lengths, sample_ids = moved(batch.lengths, log_probs.device), moved(batch.sample_ids, log_probs.device)
-        return LOSSES[str(self.cfg.loss)](log_probs, lengths, sample_ids, len(batch.sources.packing.filled))
+        return LOSSES[str(self.cfg.loss)](log_probs, lengths, sample_ids, batch.size)
 
 
 @dataclass
@@ -76,10 +77,10 @@ class Seq2SetCriterion(SourceCriterion):
     """Fine-tunes a trained model by policy gradient, with F1 as the reward."""
 
     def losses(self, model: Any, sample: dict[str, Any]) -> Tensor:
-        blueprint, dataset = self.task.blueprint, self.task.dataset(sample["subset"])
+        config, dataset = self.task.config, self.task.dataset(sample["subset"])
         examples = getattr(dataset, "windows", dataset).examples(sample["sources"])
         was_training = model.training
-        drawn, rewards, baselines = rollouts(model.eval(), blueprint, examples, self.cfg.reward_shaping)
+        drawn, rewards, baselines = rollouts(model.eval().predictor, config, examples, self.cfg.reward_shaping)
         model.train(was_training)
         with self.task.autocast(model):
             log_probs = model(Batch.of([example.source.ids for example in examples], [[ids] for ids in drawn]))
@@ -107,7 +108,7 @@ class CrfFocalCriterion(SourceCriterion):
         self.share = _FOCAL_WEIGHT * is_tuned if cfg.focal_weight is None else cfg.focal_weight
         if not 0 <= self.share <= 1 or cfg.focal_gamma < 0:
             raise SetieError("--focal-weight must be from 0 to 1, and --focal-gamma at least 0")
-        counts = torch.zeros(1 + 2 * len(task.blueprint.schema.entities))
+        counts = torch.zeros(1 + 2 * len(task.config.schema.entities))
         if str(cfg.class_weights) != "constant":
             dataset = task.source_dataset(task.run.dataset.train_subset)
             for batch in dataset.batch_by_size(range(len(dataset)), max_sentences=256):

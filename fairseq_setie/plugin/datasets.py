@@ -10,15 +10,15 @@ import numpy as np
 import torch
 from fairseq.data import FairseqDataset
 
+from ..compute.packing import batched
+from ..data.examples import examples_of
 from ..errors import SetieError
-from ..examples import Example, examples_of
-from ..modeling.batches import Batch, batched
 from ..records import Record
-from ..sampling import Ids, Sampling, Unit
 from ..schema import Schema
-from ..scoring import Counts, Rule, count, headline
-from ..tagging.tagger import Sentences
-from ..targets import Bio
+from ..scoring.metric import Metric
+from ..set_learning.sampling import Sampling
+from ..targets.sequence import SequenceTarget
+from ..targets.units import Example, Ids, Unit
 from ..typos import misspelt
 from .binarized import Split
 from .dictionary import Vocabulary
@@ -57,12 +57,15 @@ class IndexDataset(FairseqDataset):
 
 
 class SourceDataset(IndexDataset):
-    """An item is a source. With `typos`, that share of its words is misspelt, afresh in each epoch."""
+    """An item is a source. With `typos`, that share of its words is misspelt, afresh in each epoch.
 
-    def __init__(self, split: Split, seed: int, typos: float = 0.0) -> None:
+    `sampling` replaces the stored orderings, as `typos` needs it to.
+    """
+
+    def __init__(self, split: Split, seed: int, typos: float = 0.0, sampling: Sampling | None = None) -> None:
         super().__init__(split.tokens)
-        self.split, self.seed, self.typos, self.epoch = split, seed, typos, 1
-        self.blueprint = replace(split.blueprint, by_sentence=False)  # or a window of several would be split
+        self.split, self.seed, self.typos, self.sampling, self.epoch = split, seed, typos, sampling, 1
+        self.config = replace(split.config, by_sentence=False)  # or a window of several would be split
         self._long_records: dict[int, list[Example]] = {}
 
     def set_epoch(self, epoch: int) -> None:
@@ -89,49 +92,28 @@ class SourceDataset(IndexDataset):
 
     def _windows(self, record: int) -> list[Example]:
         gold, seed = self.split.gold(record), f"{self.seed} {self.epoch} {record}"
-        typed = misspelt(gold, self.typos, Random(seed)) if self.typos else gold
-        return examples_of(typed, self.blueprint, seed, Counter())
+        noisy = misspelt(gold, self.typos, Random(seed)) if self.typos else gold
+        return examples_of(noisy, self.config, seed, Counter())
 
-    def collater(self, indices: Sequence[int]) -> dict[str, Any]:
-        """A process that has run out of batches gets a filler. fairseq's own voids the count of a whole update."""
-        return self._sample(indices or [0]) | {"subset": self.split.name, "filler": not indices}
-
-    def _sample(self, indices: Sequence[int]) -> dict[str, Any]:
-        raise NotImplementedError
-
-
-class TrainingDataset(SourceDataset):
-    """Sources with all their orderings. `sampling` replaces the stored orderings, as `typos` needs it to."""
-
-    def __init__(self, split: Split, seed: int, typos: float = 0.0, sampling: Sampling | None = None) -> None:
-        super().__init__(split, seed, typos)
-        self.sampling = sampling
+    def sequences(self, indices: Iterable[int]) -> list[tuple[Sequence[int], list[Ids]]]:
+        """The ids of each source, and those of each of its orderings."""
+        if not self.typos:
+            return [(self.split.source(index), self.targets(index)) for index in indices]
+        return [(each.source.ids, self.targets(at, each.units)) for at in indices for each in self.examples([at])]
 
     def targets(self, index: int, units: Sequence[Unit] | None = None) -> list[Ids]:
+        """The ids of each ordering of a source's `units`, by default its stored ones."""
         units = self.split.units(index) if units is None else units
         if self.sampling is None:
             orderings = self.split.orderings(index)
         else:
             orderings = self.sampling.orderings(units, f"{self.seed} {self.epoch} {index}")
-        return self.blueprint.target.sequences(units, orderings)
+        return cast(SequenceTarget, self.config.target).sequences(units, orderings)
 
-    def _sample(self, indices: Sequence[int]) -> dict[str, Any]:
-        if self.typos:
-            typed = [(index, each) for index in indices for each in self.examples([index])]
-            pairs = [(each.source.ids, self.targets(index, each.units)) for index, each in typed]
-        else:
-            pairs = [(self.split.source(index), self.targets(index)) for index in indices]
-        batch = Batch.of(*zip(*pairs, strict=True))
-        return {"batch": batch, "sources": list(indices), "ntokens": int(batch.lengths.sum())}
-
-
-class TaggedDataset(SourceDataset):
-    """Sources with a tag for each word."""
-
-    def _sample(self, indices: Sequence[int]) -> dict[str, Any]:
-        examples, target = self.examples(indices), cast(Bio, self.blueprint.target)
-        tags = torch.tensor([tag for each in examples for tag in target.tags(each.objects, each.source)])
-        return {"batch": Sentences.of([each.source for each in examples]), "tags": tags, "ntokens": len(tags)}
+    def collater(self, indices: Sequence[int]) -> dict[str, Any]:
+        """A process that has run out of batches gets a filler. fairseq's own voids the count of a whole update."""
+        inputs = self.config.kind.loss_inputs(self.config, self, indices or [0])
+        return inputs | {"subset": self.split.name, "filler": not indices}
 
 
 class EvaluationDataset(IndexDataset):
@@ -153,15 +135,7 @@ class EvaluationDataset(IndexDataset):
         super().__init__(np.diff(np.concatenate([[0], split.tokens.cumsum()])[split.first_windows]))
         self.split, self.windows = split, windows
         self.gold: list[Record] = [split.gold(index) for index in range(split.records)]
-        self.labels = sorted({*schema.entities, *(item.label for record in self.gold for item in record.objects)})
-        self.measure = headline(self.gold, schema.kinds)
-        self.rule = Rule.for_gold(self.gold, symmetric=frozenset(schema.symmetric))
-
-    def counts(self, gold: Sequence[Record], predicted: Sequence[Record]) -> Counts:
-        pairs = zip(gold, predicted, strict=True)
-        return sum(
-            (count(one.objects, other.objects, self.measure, self.rule, one.text) for one, other in pairs), Counts()
-        )
+        self.metric = Metric.for_gold(self.gold, schema)
 
     def ordered_indices(self) -> np.ndarray:
         return np.array(sorted(self.shard, key=lambda index: len(self.gold[index].text)))
@@ -177,7 +151,9 @@ class EvaluationDataset(IndexDataset):
         return sample | self.windows.collater(sources) if sources else sample
 
 
-class TypedDataset(IndexDataset):
+class LineDataset(IndexDataset):
+    """An item is a line that was typed into `fairseq-interactive`."""
+
     def __init__(self, lines: Sequence[str], vocabulary: Vocabulary) -> None:
         super().__init__(np.array([len(line) for line in lines]))
         self.lines, self.vocabulary = lines, vocabulary

@@ -3,7 +3,6 @@
 import argparse
 import logging
 import math
-from typing import NamedTuple
 
 import torch
 from fairseq.dataclass.utils import gen_parser_from_dataclass
@@ -11,8 +10,9 @@ from fairseq.optim.lr_scheduler.fixed_schedule import FixedLRScheduleConfig
 from fairseq.optim.lr_scheduler.polynomial_decay_schedule import PolynomialDecayLRScheduleConfig
 from omegaconf import DictConfig
 
-from ..blueprint import Blueprint
 from ..decoding import Decoding
+from ..models.config import ModelConfig
+from ..models.kind import Recipe
 from .optimizer import FusedAdamWConfig
 
 EPOCHS = 20
@@ -20,21 +20,10 @@ WARMUP = 0.06
 """The share of the updates over which the learning rate rises."""
 VALIDATIONS = 5
 """At least. One after every epoch would take a fifth of a run."""
-LEARNING_RATES = {"bart": 1e-4, "bert": 1e-4, "t5": 5e-4, "stock": 5e-4}
-ENCODER_RATES = {512: 1.5e-4, 768: 5e-5, math.inf: 1e-5}
-"""For a tagger, by the most that its width may be."""
 _SCHEDULERS = {"polynomial_decay": PolynomialDecayLRScheduleConfig, "fixed": FixedLRScheduleConfig}
 _UNSET = -1
 
 logger = logging.getLogger(__name__)
-
-
-class Recipe(NamedTuple):
-    """Where the two tasks differ."""
-
-    criteria: tuple[str, ...]
-    scheduler: str
-    patience: int = -1
 
 
 def add_defaults(parser: argparse.ArgumentParser, recipe: Recipe) -> None:
@@ -69,7 +58,7 @@ def add_defaults(parser: argparse.ArgumentParser, recipe: Recipe) -> None:
         parser.set_defaults(lr_scheduler=scheduler, warmup_updates=_UNSET, total_num_update=0)
 
 
-def complete(cfg: DictConfig, blueprint: Blueprint, batches: int) -> None:
+def complete(cfg: DictConfig, config: ModelConfig, batches: int) -> None:
     """Fill in what depends on the data or on other flags: the learning rate, the schedules, and what is kept."""
     optimization, scheduler, checkpoint = cfg.optimization, cfg.lr_scheduler, cfg.checkpoint
     checkpoint.maximize_best_checkpoint_metric = checkpoint.best_checkpoint_metric != "loss"
@@ -77,7 +66,7 @@ def complete(cfg: DictConfig, blueprint: Blueprint, batches: int) -> None:
     if not optimization.max_epoch and not optimization.max_update:
         optimization.max_epoch = EPOCHS
     if optimization.lr == [_UNSET]:
-        optimization.lr = [_learning_rate(blueprint, cfg.model._name)]
+        optimization.lr = [config.kind.learning_rate(config)]
         for part in (cfg.optimizer, scheduler):
             part.lr = list(optimization.lr)
     per_epoch = math.ceil(batches / (cfg.distributed_training.distributed_world_size * optimization.update_freq[-1]))
@@ -95,10 +84,3 @@ def complete(cfg: DictConfig, blueprint: Blueprint, batches: int) -> None:
 def validation_interval(epochs: int) -> int:
     """It divides `epochs`, so that the last one is validated."""
     return max((each for each in range(1, epochs // VALIDATIONS + 1) if epochs % each == 0), default=1)
-
-
-def _learning_rate(blueprint: Blueprint, arch: str) -> float:
-    shape = blueprint.architecture
-    if shape and blueprint.tags:
-        return next(rate for width, rate in ENCODER_RATES.items() if shape.width <= width)
-    return LEARNING_RATES[shape.family if shape and arch == "setie" else "stock"]

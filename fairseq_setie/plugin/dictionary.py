@@ -6,8 +6,8 @@ from typing import Any
 from fairseq.data import Dictionary
 from torch import Tensor
 
-from ..blueprint import Blueprint
-from ..modeling.batches import padded
+from ..compute.packing import padded
+from ..models.config import ModelConfig
 
 
 class Vocabulary(Dictionary):
@@ -17,9 +17,9 @@ class Vocabulary(Dictionary):
     source. So what is to be printed travels as negative ids, one for each character.
     """
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        specials, self._size = blueprint.subwords.specials, blueprint.vocabulary
+        specials, self._size = config.tokenizer.specials, config.vocabulary
         self.pad_index, self.unk_index = specials.pad, specials.unk
         self.bos_index = self.eos_index = specials.eos
 

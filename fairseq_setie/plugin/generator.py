@@ -1,21 +1,17 @@
 """The hooks of `fairseq-generate`: a generator that finds object sets, and a scorer that reports their F1."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.scoring import register_scorer
 
 from .. import formats
-from ..context import with_context
-from ..decoding.nbest import n_best
-from ..decoding.predict import likely_sets
 from ..errors import SetieError
 from ..extractor import Extractor
-from ..modeling.interface import SetModel
 from ..records import Record
+from ..retrieval.context import with_context
 from ..scoring import summary
 from .failures import without_traceback
 
@@ -39,8 +35,8 @@ class SetGenerator:
             if self.task.cfg.records:
                 raise SetieError("fairseq-interactive writes no --records; use `setie extract`")
             lines = map(self.vocabulary.string, sample["net_input"]["src_tokens"])
-            typed = [Record(str(number), line) for number, line in enumerate(lines, 1)]
-            return [[*map(self._hypothesis, ranked)] for ranked in self._ranked(typed)]
+            texts = [Record(str(number), line) for number, line in enumerate(lines, 1)]
+            return [[*map(self._hypothesis, ranked)] for ranked in self._ranked(texts)]
 
         self.dataset, indices = self.task.dataset(sample["subset"]), sample["id"].tolist()
         gold = [self.dataset.gold[index] for index in indices]
@@ -55,14 +51,10 @@ class SetGenerator:
         """For each record its prediction, and with --nbest the likeliest other sets."""
         if self.nbest == 1:
             return [[record] for record in self.extractor.extract(records)]
-        model, blueprint, decoding = self.extractor.model, self.extractor.blueprint, self.extractor.decoding
-        if self.extractor.retriever:
-            records = with_context(records, blueprint, self.extractor.retriever)
-        found = likely_sets(cast(SetModel, model), blueprint, records, decoding)
-        return [
-            [replace(record, objects=tuple(each)) for each in n_best(sets, blueprint.calibration, decoding, self.nbest)]
-            for record, sets in zip(records, found, strict=True)
-        ]
+        extractor, config = self.extractor, self.extractor.config
+        if extractor.retriever:
+            records = with_context(records, config.windowing, extractor.retriever)
+        return config.kind.n_best(extractor.model, config, records, extractor.decoding, self.nbest)
 
     def _hypothesis(self, record: Record) -> dict[str, Any]:
         """Its positional scores are those of its objects."""
@@ -71,9 +63,7 @@ class SetGenerator:
         return {"tokens": tokens, "score": float(scores.sum()), "alignment": None, "positional_scores": scores}
 
     def _line(self, record: Record) -> str:
-        return (
-            "{" + ", ".join(str(item) for item in record.objects if item.kind in self.task.blueprint.schema.kinds) + "}"
-        )
+        return "{" + ", ".join(str(item) for item in record.objects if item.kind in self.task.config.schema.kinds) + "}"
 
     def finish(self) -> str:
         """Write the records, if asked to, and score them."""
@@ -81,7 +71,8 @@ class SetGenerator:
         gold, predicted = [self.dataset.gold[at] for at in indices], [self.predicted[at] for at in indices]
         if self.task.cfg.records:
             formats.write(predicted, Path(self.task.cfg.records))
-        return summary(self.dataset.counts(gold, predicted), self.dataset.measure, self.dataset.rule)
+        metric = self.dataset.metric
+        return summary(metric.counts(gold, predicted), metric.measure, metric.rule)
 
 
 @register_scorer("set_f1", dataclass=FairseqDataclass)

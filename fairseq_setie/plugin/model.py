@@ -1,29 +1,19 @@
-"""`--arch setie`: a pretrained backbone on the tree path."""
+"""`--arch setie`: the model that the data's kind builds on a pretrained backbone."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Optional
+from typing import TYPE_CHECKING, Any, Optional
 
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel, register_model
-from torch import Tensor
+from torch import Tensor, nn
 
 from .. import storage
 from ..errors import SetieError
-from ..modeling import pretrained
-from ..modeling.batches import Batch
-from ..modeling.initialise import initialise
-from ..modeling.interface import Stepper
-from ..modeling.transformer import Transformer
-from .optimizer import set_rate
 from .options import option
 
 if TYPE_CHECKING:
     from .task import ExtractionTask
-
-_LAYER_DECAY, _HEAD_RATE = 0.9, 5.0
-"""With a BERT, the rate of an encoder layer as a share of the one above it, and that of the head."""
 
 
 @dataclass
@@ -34,36 +24,42 @@ class SetieConfig(FairseqDataclass):
     )
 
 
+class TrainedModel(BaseFairseqModel):
+    """What the task asks of every model. The weights that are exported are those of `core`."""
+
+    core: Any
+
+    @property
+    def predictor(self) -> Any:
+        """What the model's kind predicts with."""
+        return self.core
+
+    def load_first_weights(self, task: "ExtractionTask") -> None:
+        """Called once, when training begins."""
+
+    def after_update(self, earlier_updates: int) -> None:
+        """Called after each step of the optimizer."""
+
+
 @register_model("setie", dataclass=SetieConfig)
-class SetieModel(BaseFairseqModel):
-    def __init__(self, cfg: SetieConfig, core: Transformer) -> None:
+class SetieModel(TrainedModel):
+    def __init__(self, cfg: SetieConfig, core: nn.Module) -> None:
         super().__init__()
         self.cfg, self.core = cfg, core
 
     @classmethod
     def build_model(cls, cfg: SetieConfig, task: "ExtractionTask") -> "SetieModel":
-        core = task.blueprint.transformer(cfg.dropout)
-        # A pointer model sees few of the embeddings in training, and they are a quarter of its weights.
-        core.embedding.requires_grad_(not task.blueprint.points)
-        if core.shape.family == "bert":
-            for depth, layer in enumerate(reversed(core.encoder.layers), 1):
-                set_rate(layer.parameters(), _LAYER_DECAY**depth)
-            set_rate(core.head.parameters(), _HEAD_RATE)
-        return cls(cfg, core)
+        return cls(cfg, task.config.kind.build(task.config, cfg.dropout))
 
     def load_first_weights(self, task: "ExtractionTask") -> None:
-        blueprint, earlier_symbols = task.blueprint, []
-        assert task.data.backbone is not None
-        weights = pretrained.weights(task.data.backbone, self.core.shape)
+        config, backbone, earlier = task.config, task.data.backbone, None
+        assert backbone is not None
         if self.cfg.start_from:
-            earlier = storage.load(Path(self.cfg.start_from))
-            if earlier.stock or earlier.blueprint.architecture != blueprint.architecture:
-                raise SetieError(f"{self.cfg.start_from} was not trained from {task.data.backbone}, as this data needs")
-            weights, earlier_symbols = weights | earlier.weights, list(earlier.blueprint.target.symbols)
-        initialise(self.core, weights, blueprint.subwords.size, blueprint.target.symbols, earlier_symbols)
+            stored = storage.load(Path(self.cfg.start_from))
+            if (stored.config.kind, stored.config.architecture) != (config.kind, config.architecture):
+                raise SetieError(f"{self.cfg.start_from} was not trained from {backbone}, as this data needs")
+            earlier = stored.config, stored.weights
+        config.kind.initialise(self.core, config, backbone, earlier)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Any) -> Tensor:
         return self.core(batch)
-
-    def stepper(self, sources: Sequence[Sequence[int]]) -> Stepper:
-        return self.core.stepper(sources)

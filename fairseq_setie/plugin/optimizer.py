@@ -1,6 +1,5 @@
 """`--optimizer fused_adamw`: torch's fused AdamW, which scales and clips the gradients in the same pass."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, List
 
@@ -19,12 +18,6 @@ class FusedAdamWConfig(FairseqDataclass):
     adam_eps: float = option(1e-8, "epsilon for AdamW")
     weight_decay: float = option(0.01, "weight decay")
     lr: List[float] = II("optimization.lr")
-
-
-def set_rate(parameters: Iterable[Tensor], rate: float) -> None:
-    """They learn that many times as fast, if the optimizer is this one."""
-    for parameter in parameters:
-        parameter.rate = rate  # type: ignore[attr-defined]
 
 
 @register_optimizer("fused_adamw", dataclass=FusedAdamWConfig)

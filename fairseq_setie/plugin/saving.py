@@ -11,7 +11,7 @@ from fairseq import checkpoint_utils
 from omegaconf import DictConfig
 
 from .. import storage
-from ..outputs import replacing
+from ..io.outputs import replacing
 
 _fairseq_save = checkpoint_utils.save_checkpoint
 

@@ -9,14 +9,18 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from fairseq import models
-from fairseq.models import BaseFairseqModel, FairseqEncoderDecoderModel
+from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.utils import convert_padding_direction
 from torch import Tensor
 
-from ..blueprint import Blueprint
+from ..compute.packing import Sources
 from ..errors import SetieError
-from ..modeling.batches import Batch, Sources
+from ..models.config import ModelConfig
+from ..models.seq2seq.batches import Batch
+from ..models.seq2seq.kind import Seq2SeqKind
+from ..models.weights import fill
 from .dictionary import Vocabulary
+from .model import TrainedModel
 
 
 def options_of(cfg: Any) -> dict[str, Any]:
@@ -26,12 +30,32 @@ def options_of(cfg: Any) -> dict[str, Any]:
     return {name: None if os.sep in str(value) else value for name, value in plain.items()}
 
 
-class StockModel(BaseFairseqModel):
-    def __init__(self, cfg: Any, blueprint: Blueprint) -> None:
+class StockKind(Seq2SeqKind):
+    """It is trained and decoded as any model that generates units. Only the model itself differs."""
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        self.stock = options
+
+    def build(self, config: ModelConfig, dropout: float = 0.0) -> "StockModel":
+        return StockModel(self.stock, config)
+
+    def load(self, config: ModelConfig, weights: dict[str, Tensor]) -> "StockModel":
+        fill((model := self.build(config)).core, weights)
+        return model
+
+    def learning_rate(self, config: ModelConfig) -> float:
+        return 5e-4
+
+
+class StockModel(TrainedModel):
+    def __init__(self, cfg: Any, config: ModelConfig) -> None:
         super().__init__()
-        if blueprint.points:
-            raise SetieError("the pointer target needs --arch setie; for a stock one, prepare with a text --target")
-        self.vocabulary = Vocabulary(blueprint)
+        if config.target.needs_backbone:
+            raise SetieError(
+                f"the {config.target_format} target needs --arch {config.kind.fairseq.arch}; "
+                "for a stock one, prepare with a text --target"
+            )
+        self.vocabulary = Vocabulary(config)
         task = SimpleNamespace(source_dictionary=self.vocabulary, target_dictionary=self.vocabulary)
         self.core = models.build_model(argparse.Namespace(**cfg) if isinstance(cfg, dict) else cfg, task)
         if not isinstance(self.core, FairseqEncoderDecoderModel):
@@ -41,14 +65,18 @@ class StockModel(BaseFairseqModel):
                 module.can_use_fastpath = False
 
     @property
+    def predictor(self) -> "StockModel":
+        return self
+
+    @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
     def encode(self, sources: Sources) -> Any:
         """fairseq's encoders may count on the longest source coming first, and on padding at the left."""
         packing, pad = sources.packing, self.vocabulary.pad()
-        lengths, order = packing.filled.sum(1).sort(descending=True)
-        tokens = packing.pad(sources.ids).masked_fill(~packing.filled, pad)[order]
+        lengths, order = packing.mask.sum(1).sort(descending=True)
+        tokens = packing.pad(sources.ids).masked_fill(~packing.mask, pad)[order]
         encoded = self.core.encoder(convert_padding_direction(tokens, pad, right_to_left=True), src_lengths=lengths)
         return self.core.encoder.reorder_encoder_out(encoded, order.argsort())
 
@@ -56,9 +84,9 @@ class StockModel(BaseFairseqModel):
         batch = batch.to(self.device)
         encoded = self.core.encoder.reorder_encoder_out(self.encode(batch.sources), batch.sample_ids)
         previous = F.pad(batch.targets[:, :-1], (1, 0), value=self.vocabulary.eos())
-        output = self.core.decoder(previous.masked_fill(~batch.filled, self.vocabulary.pad()), encoder_out=encoded)
+        output = self.core.decoder(previous.masked_fill(~batch.mask, self.vocabulary.pad()), encoder_out=encoded)
         log_probs = self.core.get_normalized_probs(output, log_probs=True).float()
-        return log_probs.gather(2, batch.targets[..., None])[..., 0].masked_fill(~batch.filled, 0)
+        return log_probs.gather(2, batch.targets[..., None])[..., 0].masked_fill(~batch.mask, 0)
 
     def stepper(self, sources: Sequence[Sequence[int]]) -> "StockStepper":
         return StockStepper(self, sources)
@@ -70,7 +98,9 @@ class StockStepper:
         self.previous = torch.empty(len(sources), 0, dtype=torch.long, device=model.device)
         self.state: dict[str, Any] = {}
 
-    def step(self, owners: Sequence[int], parents: Sequence[int], ids: Sequence[int], among: Tensor | None) -> Tensor:
+    def step(
+        self, owners: Sequence[int], parents: Sequence[int], ids: Sequence[int], allowed_ids: Tensor | None
+    ) -> Tensor:
         core, order = self.model.core, self.previous.new_tensor(parents)
         last = self.previous.new_tensor(ids if self.previous.size(1) else [self.model.vocabulary.eos()] * len(ids))
         self._reorder_state(order)
@@ -78,7 +108,7 @@ class StockStepper:
         self.encoded = core.encoder.reorder_encoder_out(self.encoded, order)
         logits, *rest = core.decoder(self.previous, encoder_out=self.encoded, incremental_state=self.state)
         log_probs = core.get_normalized_probs((logits[:, -1:], *rest), log_probs=True)[:, 0]
-        return log_probs if among is None else log_probs.gather(1, among.to(log_probs.device))
+        return log_probs if allowed_ids is None else log_probs.gather(1, allowed_ids.to(log_probs.device))
 
     def _reorder_state(self, order: Tensor) -> None:
         """Attention keeps its cache of the source while the batch keeps its size, though rows may change source."""

@@ -2,16 +2,18 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from fairseq.dataclass import FairseqDataclass
-from fairseq.models import BaseFairseqModel, register_model
+from fairseq.models import register_model
 from torch import Tensor
 
 from ..errors import SetieError
-from ..modeling import pretrained
-from ..tagging.tagger import Sentences, Tagger
-from .optimizer import set_rate
+from ..models.tagger.kind import TaggerKind
+from ..models.tagger.model import Sentences
+from ..models.weights import set_rate
+from .model import TrainedModel
 from .options import option
 from .task import ExtractionTask
 
@@ -26,10 +28,10 @@ class TaggerConfig(FairseqDataclass):
 
 
 @register_model("crf_tagger", dataclass=TaggerConfig)
-class TaggerModel(BaseFairseqModel):
+class TaggerModel(TrainedModel):
     """At a constant rate the `learner` never settles, so what is validated and exported is its running mean."""
 
-    def __init__(self, cfg: TaggerConfig, core: Tagger) -> None:
+    def __init__(self, cfg: TaggerConfig, core: Any) -> None:
         super().__init__()
         frozen = {id(each): each for each in core.parameters() if not each.requires_grad}
         self.cfg, self.learner, self.core = cfg, deepcopy(core, frozen), core.requires_grad_(False)
@@ -37,29 +39,26 @@ class TaggerModel(BaseFairseqModel):
 
     @classmethod
     def build_model(cls, cfg: TaggerConfig, task: ExtractionTask) -> "TaggerModel":
-        if not task.blueprint.tags:
-            raise SetieError("--arch crf_tagger needs --task tagging, and data prepared with --target bio")
         if not 0 <= cfg.average <= 1:
             raise SetieError(f"--average must be from 0 to 1, not {cfg.average}")
-        core = task.blueprint.tagger(cfg.dropout, cfg.encoder_dropout)
+        core = TaggerKind().build(task.config, cfg.dropout, cfg.encoder_dropout)
         return cls(cfg, core.requires_grad_() if cfg.train_embeddings else core)
 
     def load_first_weights(self, task: ExtractionTask) -> None:
         if task.run.optimizer._name != "fused_adamw" and self.cfg.head_rate != 1:
             raise SetieError("only the default optimizer gives the head its own rate; with another, pass --head-rate 1")
         assert task.data.backbone is not None
-        weights = pretrained.encoder_weights(task.data.backbone, self.core.shape)
-        for tagger in self.core, self.learner:
-            tagger.encoder.load_state_dict(weights)
+        task.config.kind.initialise(self.core, task.config, task.data.backbone)
+        self.learner.encoder.load_state_dict(self.core.encoder.state_dict())
 
     def forward(self, sentences: Sentences, tags: Tensor) -> tuple[Tensor, Tensor]:
         """Each subword's log-probabilities [T, tags], and the CRF's log-likelihood [S] of the words' `tags`."""
         tagger, words = self.learner if self.training else self.core, sentences.words
         log_probs = tagger(sentences)
-        return log_probs, tagger.crf.log_likelihood(sentences.of_words(log_probs), words.pad(tags), words.filled)
+        return log_probs, tagger.crf.log_likelihood(sentences.of_words(log_probs), words.pad(tags), words.mask)
 
     @torch.no_grad()
-    def update_mean(self, earlier_updates: int) -> None:
+    def after_update(self, earlier_updates: int) -> None:
         pairs = zip(self.core.parameters(), self.learner.parameters(), strict=True)
         means, latest = zip(*(pair for pair in pairs if pair[1].requires_grad), strict=True)
         torch._foreach_lerp_(means, latest, 1 / (1 + self.cfg.average * earlier_updates))

@@ -1,4 +1,4 @@
-"""What the two tasks share: prepared data, the blueprint in checkpoints, and generation."""
+"""The task, which is registered under each name that a kind of model gives it: `set_extraction` and `tagging`."""
 
 import argparse
 from collections.abc import Callable
@@ -10,25 +10,29 @@ from typing import Any, ClassVar, Optional
 import torch
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.logging import metrics
-from fairseq.tasks import FairseqTask
+from fairseq.tasks import FairseqTask, register_task
 from omegaconf import MISSING
 
 from .. import storage
-from ..calibration import Calibration
+from ..compute.kernels import gains_from_bf16
 from ..decoding import Decoding
 from ..errors import SetieError
 from ..extractor import Extractor
-from ..modeling.kernels import gains_from_bf16
-from ..records import Record
+from ..models.kind import Recipe
+from ..models.table import MODEL_KINDS
+from ..models.validation import Validation
+from ..set_learning.sampling import Sampling
 from . import checks, claims, defaults, flags
 from .binarized import Prepared
 from .criteria import Output, SourceCriterion
-from .datasets import EvaluationDataset, SourceDataset, TypedDataset
+from .datasets import EvaluationDataset, LineDataset, SourceDataset
 from .dictionary import Vocabulary
 from .failures import needing_memory, without_traceback
 from .generator import SetGenerator
+from .model import TrainedModel
 from .options import option
 from .saving import finish_saving, report_failed_saves
+from .stock import StockKind, StockModel, options_of
 
 _SMALLER_BATCHES = "lower --batch-size or --max-tokens, and raise --update-freq as much to keep the recipe"
 
@@ -40,6 +44,10 @@ class ExtractionConfig(FairseqDataclass):
         "auto", "of training; auto is bf16 where the hardware gains from it. Losses and decoding are in fp32"
     )
     typos: float = option(0.0, "the share of the training words that are misspelt, afresh in each epoch")
+    valid_beam: int = option(Decoding.beam, "the beam of validation")
+    untuned: bool = option(False, "do not tune the temperature and the cutoff on validation")
+    unconstrained: bool = option(False, "decode without the target's grammar")
+    best_sequence: bool = option(False, "in generation, keep the objects of the likeliest sequence instead")
     score_threshold: Optional[float] = option(None, "in generation, keep the objects whose score is above this")
     records: Optional[str] = option(None, "fairseq-generate also writes its predictions to this file")
     overwrite: bool = option(False, "replace the file of --records")
@@ -49,32 +57,9 @@ class ExtractionConfig(FairseqDataclass):
 
 
 class ExtractionTask(FairseqTask):
-    recipe: ClassVar[defaults.Recipe]
-    options: ClassVar[type[ExtractionConfig]]
+    """It leaves all that differs between models to their kind."""
 
-    def source_dataset(self, split: str, typos: float = 0.0) -> SourceDataset:
-        raise NotImplementedError
-
-    def new_model(self, cfg: Any) -> Any:
-        return super().build_model(cfg)
-
-    def counts(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
-        """Sums that add up over batches and processes: a mean of the batches' scores would be another number."""
-        raise NotImplementedError
-
-    def scores(self, counts: torch.Tensor) -> dict[str, float]:
-        raise NotImplementedError
-
-    def tuning_sums(self, model: Any, dataset: EvaluationDataset, gold: list[Record]) -> torch.Tensor:
-        """As `counts`, but with all that `tuned` needs."""
-        raise NotImplementedError
-
-    def tuned(self, sums: torch.Tensor) -> tuple[Calibration, dict[str, float]]:
-        """The calibration that the sums favour, and the scores with it."""
-        raise NotImplementedError
-
-    def decoding(self, beam: int) -> Decoding:
-        raise NotImplementedError
+    recipe: ClassVar[Recipe]
 
     @classmethod
     def add_args(cls, parser: argparse.ArgumentParser) -> None:
@@ -88,25 +73,24 @@ class ExtractionTask(FairseqTask):
         """The whole command's options, of which fairseq hands a task only its own."""
         flags.check_common(self.run)
         self.data = Prepared(Path(cfg.data))
-        self.blueprint = self.data.blueprint
-        checks.right_task(self.blueprint, cfg._name, cfg.data)
-        self.stock: dict[str, Any] | None = None
+        self.config = self.data.config
+        checks.right_task(self.config, cfg._name, cfg.data)
         self.tuning_subset: str | None = None
         """In training, the first of --valid-subset. Any other is scored with what that one tuned."""
 
     def state_dict(self) -> dict[str, Any]:
-        return {storage.BLUEPRINT: self.blueprint.to_dict(), "stock": self.stock}
+        return storage.task_state(self.config)
 
     @without_traceback()
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        """Generation follows the checkpoint's blueprint, and takes only the gold records from the data."""
-        self.blueprint = storage.blueprint_in(state_dict, self.run.common_eval.path)
-        checks.right_task(self.blueprint, self.cfg._name, "the checkpoint")
-        checks.same_labels(self.blueprint.schema, self.data.blueprint.schema, self.cfg.data)
+        """Generation follows the checkpoint's config, and takes only the gold records from the data."""
+        self.config = storage.config_in(state_dict, self.run.common_eval.path)
+        checks.right_task(self.config, self.cfg._name, "the checkpoint")
+        checks.same_labels(self.config.schema, self.data.config.schema, self.cfg.data)
 
     @cached_property
     def target_dictionary(self) -> Vocabulary:
-        return Vocabulary(self.data.blueprint)
+        return Vocabulary(self.data.config)
 
     source_dictionary = property(lambda self: self.target_dictionary)
 
@@ -119,7 +103,7 @@ class ExtractionTask(FairseqTask):
         if "data_selector" in options:
             self.datasets[split] = self.source_dataset(split, self.cfg.typos)
         elif "epoch" in options:
-            if not checks.same_ids(self.blueprint, self.data.blueprint):
+            if not checks.same_ids(self.config, self.data.config):
                 raise SetieError(
                     f"the checkpoint has another schema, target or backbone than {self.cfg.data}, "
                     "so it has no loss there; fairseq-generate gives its F1"
@@ -128,38 +112,51 @@ class ExtractionTask(FairseqTask):
         else:
             self.datasets[split] = self._evaluation_dataset(split, None)
 
+    def source_dataset(self, split: str, typos: float = 0.0) -> SourceDataset:
+        sampling = self.data.sampling if self.data.sampling.changes_each_epoch or typos else None
+        if str(getattr(self.run.criterion, "loss", "")) == "seq2seq":
+            sampling = Sampling(count=1)
+        return SourceDataset(self.data.split(split), self.run.common.seed, typos, sampling)
+
     def _evaluation_dataset(self, split: str, windows: SourceDataset | None) -> EvaluationDataset:
         shard = self.run.dataset.shard_id, self.run.dataset.num_shards
-        return EvaluationDataset(self.data.split(split), self.blueprint.schema, windows, shard)
+        return EvaluationDataset(self.data.split(split), self.config.schema, windows, shard)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         with without_traceback():  # as a decorator, it would hide `from_checkpoint` from fairseq's inspection
             if not from_checkpoint:
-                flags.check_training(self.run, self.options)
-            model = self.new_model(cfg)
+                flags.check_training(self.run, ExtractionConfig)
+            model = self._new_model(cfg)
             if not from_checkpoint:
                 self._begin_training(model)
         return model
 
-    def _begin_training(self, model: Any) -> None:
+    def _new_model(self, cfg: Any) -> TrainedModel:
+        if cfg._name not in {kind.fairseq.arch for kind in MODEL_KINDS}:
+            model = StockModel(cfg, self.config)
+            self.config = replace(self.config, kind=StockKind(options_of(cfg)))
+            return model
+        if cfg._name != (arch := self.config.kind.fairseq.arch):
+            raise SetieError(f"--task {self.cfg._name} needs --arch {arch}")
+        return super().build_model(cfg)
+
+    def _begin_training(self, model: TrainedModel) -> None:
+        self._validation()  # which refuses its flags now, and not after the first epoch
         self.tuning_subset = self.run.dataset.valid_subset.split(",")[0]
         claims.claim_checkpoints(self.run)
         report_failed_saves()
         finish_saving(self.run.checkpoint)
-        checks.earlier_checkpoint(self.run.checkpoint, self.blueprint)
+        checks.earlier_checkpoint(self.run.checkpoint, self.config)
         checks.disk_space(self.run.checkpoint, model)
         sources, limits = self.source_dataset(self.run.dataset.train_subset), self.run.dataset
         batches = sources.batch_by_size(sources.ordered_indices(), limits.max_tokens, limits.batch_size)
-        defaults.complete(self.run, self.blueprint, len(batches))
-        if self.stock is None:
-            model.load_first_weights(self)
+        defaults.complete(self.run, self.config, len(batches))
+        model.load_first_weights(self)
 
     @without_traceback()
     def build_criterion(self, cfg: Any, from_checkpoint: bool = False) -> SourceCriterion:
-        if cfg._name not in self.recipe.criteria:
-            raise SetieError(
-                f"--task {self.cfg._name} needs --criterion {' or --criterion '.join(self.recipe.criteria)}"
-            )
+        if cfg._name not in (criteria := self.config.kind.fairseq.criteria):
+            raise SetieError(f"--task {self.cfg._name} needs --criterion {' or --criterion '.join(criteria)}")
         return super().build_criterion(cfg)
 
     def autocast(self, model: torch.nn.Module) -> torch.autocast:
@@ -176,6 +173,19 @@ class ExtractionTask(FairseqTask):
     @needing_memory("the optimizer needs twice the model's size, so choose a smaller --backbone")
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
         super().optimizer_step(optimizer, model, update_num)
+        model.after_update(update_num)
+
+    def _decoding(self, beam: int) -> Decoding:
+        cfg = self.cfg
+        decoding = Decoding(
+            beam, threshold=cfg.score_threshold, best_sequence=cfg.best_sequence, constrained=not cfg.unconstrained
+        )
+        self.config.kind.check(decoding)
+        return decoding
+
+    @without_traceback()
+    def _validation(self) -> Validation:
+        return self.config.kind.validation(self.config, self._decoding(self.cfg.valid_beam), self.cfg.untuned)
 
     @needing_memory("lower --batch-size-valid or --max-tokens-valid")
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: SourceCriterion) -> Output:
@@ -185,14 +195,15 @@ class ExtractionTask(FairseqTask):
             loss, sources, log = torch.zeros(()), 0, {"loss": 0.0, "ntokens": 0, "nsentences": 0}
         dataset = self.dataset(sample["subset"])
         gold = [dataset.gold[index] for index in sample["id"].tolist()]
+        validation, inputs = self._validation(), (model.predictor, gold, dataset.metric)
         if sample["subset"] == self.tuning_subset:
-            return loss, sources, log | {"tuning_sums": self.tuning_sums(model, dataset, gold)}
-        return loss, sources, log | {"counts": self.counts(model, dataset, gold)}
+            return loss, sources, log | {"tuning_sums": validation.tuning_sums(*inputs)}
+        return loss, sources, log | {"counts": validation.counts(*inputs)}
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: SourceCriterion) -> None:
         super().reduce_metrics(logging_outputs, criterion)
-        self._log_scores(logging_outputs, "counts", self.scores)
-        self._log_scores(logging_outputs, "tuning_sums", lambda sums: self.tuned(sums)[1])
+        self._log_scores(logging_outputs, "counts", lambda counts: self._validation().scores(counts))
+        self._log_scores(logging_outputs, "tuning_sums", lambda sums: self._validation().tuned(sums)[1])
 
     @staticmethod
     def _log_scores(logs: list[dict[str, Any]], key: str, scores: Callable[[torch.Tensor], dict[str, float]]) -> None:
@@ -203,21 +214,20 @@ class ExtractionTask(FairseqTask):
 
     def post_validate(self, model: Any, stats: dict[str, Any], meters: dict[str, Any]) -> None:
         if "_tuning_sums" in meters:
-            self.blueprint = replace(self.blueprint, calibration=self.tuned(meters["_tuning_sums"].sum)[0])
+            self.config = replace(self.config, calibration=self._validation().tuned(meters["_tuning_sums"].sum)[0])
 
     def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> tuple[list[str], list[int]]:
         return lines, [len(line) for line in lines]
 
-    def build_dataset_for_inference(self, lines: list[str], lengths: list[int], **_: Any) -> TypedDataset:
-        return TypedDataset(lines, self.target_dictionary)
+    def build_dataset_for_inference(self, lines: list[str], lengths: list[int], **_: Any) -> LineDataset:
+        return LineDataset(lines, self.target_dictionary)
 
     @without_traceback()
     def build_generator(self, models: list[Any], args: Any, **_: Any) -> SetGenerator:
-        flags.check_generation(self.run, self.options)
+        flags.check_generation(self.run, ExtractionConfig)
         if len(models) > 1:
             raise SetieError("this task decodes with one checkpoint, not an ensemble")
-        model = models[0].core if self.blueprint.tags else models[0]
-        extractor = Extractor(model, self.blueprint, self.decoding(args.beam), self.cfg.index)
+        extractor = Extractor(models[0].predictor, self.config, self._decoding(args.beam), self.cfg.index)
         claims.claim_records(self.run)
         return SetGenerator(self, extractor, args.nbest)
 
@@ -225,3 +235,7 @@ class ExtractionTask(FairseqTask):
     @needing_memory("lower --batch-size or --beam")
     def inference_step(self, generator: SetGenerator, models: Any, sample: dict[str, Any], **_: Any) -> Any:
         return generator.generate(sample)
+
+
+for _name, _recipe in {kind.fairseq.task: kind.recipe for kind in reversed(MODEL_KINDS)}.items():
+    register_task(_name, ExtractionConfig)(type(f"{_name}_task", (ExtractionTask,), {"recipe": _recipe}))

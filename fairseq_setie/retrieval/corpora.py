@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import SetieError, located
-from ..files import Placed, name_of, read_lines, read_text
 from ..formats.reading import Fields, field, json_object, optional
+from ..io.files import Placed, name_of, read_lines, read_text
 
 logger = logging.getLogger(__name__)
 

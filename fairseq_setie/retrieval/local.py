@@ -14,9 +14,9 @@ import tantivy
 from tantivy import Occur, Query
 
 from ..errors import SetieError
-from ..files import INDEX_MANIFEST as MANIFEST
-from ..files import read_json, write_json
-from ..outputs import INDEX, claimed, replacing
+from ..io.files import INDEX_MANIFEST as MANIFEST
+from ..io.files import read_json, write_json
+from ..io.outputs import INDEX, claimed, replacing
 from .corpora import Document
 from .index import FORMAT_VERSION, NAMESAKES, Hit
 from .terms import corrections, may_be_misspelt, near_words, query_terms, terms, title_key

@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..modeling import kernels
-from ..modeling.architecture import unused_positions
-from ..modeling.batches import batched, padded
-from ..modeling.hub import Pretrained
+from ..compute import kernels
+from ..compute.hub import Pretrained
+from ..compute.packing import batched, padded
+from ..compute.positions import unused_positions
 
 Pair = tuple[str, str]
 Inputs = dict[str, list[list[int]]]

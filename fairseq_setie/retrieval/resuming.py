@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..errors import SetieError
-from ..files import needing_space
 from ..formats.writing import write_text
+from ..io.files import needing_space
 from ..records import Record
 from .retriever import CHUNK, Retriever
 

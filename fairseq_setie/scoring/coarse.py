@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import SetieError, located
-from ..files import read_json
+from ..io.files import read_json
 from ..records import ENTITY, Object, Record
 
 _FORMS = '{"PER": ["Artist", "Athlete"]} or {"Artist": "PER", "Athlete": "PER"}'

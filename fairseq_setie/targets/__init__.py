@@ -1,18 +1,18 @@
-"""Target formats. Each is one module, and one line in the table below."""
+"""Target formats. Each that a model generates is one module, and one line in the table below."""
 
 from .base import Target, in_reference_order
 from .bio import Bio
 from .pointer import Pointer
 from .rebel import Rebel
 from .sel import Sel
+from .sequence import SequenceTarget
 from .text2event import Text2Event
 
-__all__ = ["TARGETS", "Bio", "Pointer", "Target", "in_reference_order"]
+__all__ = ["SEQUENCE_TARGETS", "Bio", "Pointer", "SequenceTarget", "Target", "in_reference_order"]
 
-TARGETS: dict[str, type[Target]] = {
+SEQUENCE_TARGETS: dict[str, type[SequenceTarget]] = {
     "pointer": Pointer,
     "rebel": Rebel,
     "text2event": Text2Event,
     "sel": Sel,
-    "bio": Bio,
 }

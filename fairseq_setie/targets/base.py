@@ -1,18 +1,15 @@
-"""What every target format does: write objects as units, and read generated ids back."""
+"""What every target format does: say which objects it can express, and write them as units."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 from random import Random
 from typing import ClassVar
 
-from ..orderings import Ordering
 from ..records import ENTITY, EVENT, KINDS, Argument, Object
-from ..sampling import Ids, Unit, pieces_of, spell
 from ..schema import Schema
-from ..sources import Source
-from ..subwords import Subwords
-from .grammar import Fields, Match, Node, Pattern, SpanReader, automaton, find_all, many, phrase, sequence
+from ..text.sources import Source
+from ..text.tokenizer import Tokenizer
+from .units import Ids, Unit
 
 
 class Target(ABC):
@@ -21,31 +18,26 @@ class Target(ABC):
     backbone: ClassVar[str] = "facebook/bart-base"
     """The default backbone."""
 
-    eos: int
+    needs_backbone: ClassVar[bool] = True
+    """Otherwise a model can also learn it from scratch, with a tokenizer of its own."""
+    takes_noise: ClassVar[bool] = False
+
     prompt: Ids = ()
     """Goes before the text of every source."""
-    opening: Ids = ()
-    closing: Ids = ()
-    """These go around the units."""
 
-    def __init__(self, schema: Schema, subwords: Subwords, noise: float = 0.0) -> None:
-        self.schema, self.subwords, self.noise = schema, subwords, noise
+    def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
+        self.schema, self.tokenizer, self.noise = schema, tokenizer, noise
         self.symbols: dict[str, Ids] = {}
         """The tokens that the format adds to the backbone's, each with the subwords that describe it."""
+
+    @property
+    def new_tokens(self) -> int:
+        """How many of the symbols the vocabulary must hold."""
+        return 0
 
     @abstractmethod
     def units(self, objects: Sequence[Object], source: Source, random: Random) -> list[Unit]:
         """The units of `objects`, which lie in `source` and come in reference order."""
-
-    @abstractmethod
-    def unit_pattern(self) -> Pattern: ...
-
-    @abstractmethod
-    def span_reader(self, source: Source) -> SpanReader: ...
-
-    @abstractmethod
-    def objects(self, units: list[Fields], text: str) -> Iterator[Object]:
-        """The objects of parsed units, whatever their order."""
 
     def obstacle(self, item: Object) -> str | None:
         """Why `item` cannot be expressed, if it cannot."""
@@ -67,29 +59,6 @@ class Target(ABC):
     def compatible(self, objects: Sequence[Object]) -> Sequence[Object]:
         """Those of a window's `objects` that can be expressed together."""
         return objects
-
-    def sequences(self, units: Sequence[Unit], orderings: Iterable[Ordering]) -> list[Ids]:
-        """The whole target for each ordering."""
-        pieces = pieces_of(units)
-        return [(*self.opening, *spell(pieces, ordering), *self.closing, self.eos) for ordering in orderings]
-
-    def start(self, source: Source) -> Match:
-        """The grammar of a whole target, for constrained decoding."""
-        return Match.start(self._whole, self.span_reader(source))
-
-    def parse(self, ids: Sequence[int], source: Source) -> list[Object]:
-        """The set that `ids` denote, in reference order. Malformed stretches denote nothing."""
-        units = find_all(self._unit, self.span_reader(source), ids)
-        return in_reference_order(self.objects(units, source.text))
-
-    @cached_property
-    def _unit(self) -> Node:
-        return automaton(self.unit_pattern())
-
-    @cached_property
-    def _whole(self) -> Node:
-        units = many(self.unit_pattern())
-        return automaton(sequence(phrase(self.opening), units, phrase((*self.closing, self.eos))))
 
 
 def in_reference_order(objects: Iterable[Object]) -> list[Object]:

@@ -2,22 +2,30 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
+from random import Random
 
 from ..records import ENTITY, Argument, Object
-from ..sources import Source
+from ..schema import Schema
+from ..text.sources import Source
+from ..text.tokenizer import Tokenizer
+from .base import Target
 from .pointer import Pointer
+from .units import Unit
 
 
-class Bio(Pointer):
+class Bio(Target):
     """Prepared data holds its entities as the pointer's. Tags follow from them once the cuts of words are known."""
 
     kinds = (ENTITY,)
     backbone = "google-bert/bert-base-uncased"
 
-    @cached_property
-    def labels(self) -> list[str]:
-        return list(self.schema.entities)
+    def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
+        super().__init__(schema, tokenizer, noise)
+        self.labels, self._pointer = list(schema.entities), Pointer(schema, tokenizer)
+        self.symbols = self._pointer.symbols
+
+    def units(self, objects: Sequence[Object], source: Source, random: Random) -> list[Unit]:
+        return self._pointer.units(objects, source, random)
 
     def obstacle(self, item: Object) -> str | None:
         if len(item.arguments[0].spans) != 1:

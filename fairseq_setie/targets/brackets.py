@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..records import EVENT, Argument, Object
-from ..sampling import Ids, Unit
 from ..schema import Schema
-from ..subwords import Subwords
+from ..text.tokenizer import Tokenizer
 from .grammar import Fields, Mention, Pattern, many, one_of, phrase, sequence, span
 from .text import Placer, TextTarget
+from .units import Ids, Unit
 
 
 class Branch(NamedTuple):
@@ -33,8 +33,8 @@ class Bracketed(TextTarget):
     colon: Ids = ()
     """Goes between a label and its span."""
 
-    def __init__(self, schema: Schema, subwords: Subwords, noise: float = 0.0) -> None:
-        super().__init__(schema, subwords, noise)
+    def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
+        super().__init__(schema, tokenizer, noise)
         self.opening, self.closing = self.marker("<extra_id_0>", "("), self.marker("<extra_id_1>", ")")
 
     def branch(self, label: Ids, text: Ids, leaves: Sequence[tuple[Ids, Ids]]) -> Unit:

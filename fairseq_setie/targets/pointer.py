@@ -14,29 +14,29 @@ from itertools import pairwise
 from random import Random
 
 from ..records import ENTITY, EVENT, RELATION, Argument, Object
-from ..sampling import Ids, Unit
 from ..schema import Schema
-from ..sources import Source
-from ..subwords import Subwords
-from .base import Target
+from ..text.sources import Source
+from ..text.tokenizer import Tokenizer
 from .grammar import Fields, Mention, Pattern, either, many, one_of, phrase, sequence, span
+from .sequence import SequenceTarget
+from .units import Ids, Unit
 
 
-class Pointer(Target):
+class Pointer(SequenceTarget):
     eos = 0
 
-    def __init__(self, schema: Schema, subwords: Subwords, noise: float = 0.0) -> None:
-        super().__init__(schema, subwords, noise)
+    def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
+        super().__init__(schema, tokenizer, noise)
         names = {kind: list(schema.labels(kind)) for kind in schema.kinds}
         names["role"] = schema.event_roles
         names["type"] = schema.all_types
-        self.symbols["end"] = (subwords.specials.eos,)
+        self.symbols["end"] = (tokenizer.specials.eos,)
         for group, labels in names.items():
-            self.symbols |= {f"{group} {label}": subwords.ids(schema.name(label)) for label in labels}
+            self.symbols |= {f"{group} {label}": tokenizer.ids(schema.name(label)) for label in labels}
         if schema.implicit:
-            self.symbols["implicit"] = subwords.ids("none")
+            self.symbols["implicit"] = tokenizer.ids("none")
         if schema.discontinuous and schema.relations:  # or the next fragment would look like the next argument
-            self.symbols["and"] = subwords.ids("and")
+            self.symbols["and"] = tokenizer.ids("and")
         self._ids = {symbol: (id,) for id, symbol in enumerate(self.symbols)}
 
     def obstacle(self, item: Object) -> str | None:

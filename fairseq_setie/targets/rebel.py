@@ -8,19 +8,19 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from ..records import RELATION, Argument, Object
-from ..sampling import Ids, Unit
 from ..schema import Schema
-from ..sources import Source
-from ..subwords import Subwords
+from ..text.sources import Source
+from ..text.tokenizer import Tokenizer
 from .grammar import Fields, Pattern, either, many, one_of, phrase, sequence, span
 from .text import Placer, TextTarget, copy
+from .units import Ids, Unit
 
 
 class Rebel(TextTarget):
     kinds = (RELATION,)
 
-    def __init__(self, schema: Schema, subwords: Subwords, noise: float = 0.0) -> None:
-        super().__init__(schema, subwords, noise)
+    def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
+        super().__init__(schema, tokenizer, noise)
         self._triplet = self.marker("<triplet>", "triplet")
         self._labels = self.spelt(schema.relations)
         typed: dict[str | None, Ids] = {

@@ -12,13 +12,13 @@ from random import Random
 from typing import TypeVar
 
 from ..records import ENTITY, EVENT, RELATION, Argument, Object, Span
-from ..sampling import Ids, Unit
 from ..schema import Schema
-from ..sources import Source
-from ..subwords import Subwords
+from ..text.sources import Source
+from ..text.tokenizer import Tokenizer
 from .brackets import Bracketed, Branch, branches
 from .grammar import Fields, Mention, Pattern, either, phrase, span
 from .text import Placer, copy
+from .units import Ids, Unit
 
 Spot = tuple[str, str]
 """ENTITY or EVENT, and a name."""
@@ -27,8 +27,10 @@ Item = TypeVar("Item")
 
 
 class Sel(Bracketed):
-    def __init__(self, schema: Schema, subwords: Subwords, noise: float = 0.0) -> None:
-        super().__init__(schema, subwords, noise)
+    takes_noise = True
+
+    def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
+        super().__init__(schema, tokenizer, noise)
         self.colon, self._null = self.marker("<extra_id_5>", ":"), self.marker("<extra_id_6>", "none")
         self._allowed: dict[Spot, list[str]] = {(ENTITY, label): [] for label in schema.entities}
         for label, (head, tail) in schema.relations.items():

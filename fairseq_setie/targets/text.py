@@ -7,34 +7,40 @@ from itertools import count, product
 from typing import TypeVar
 
 from ..records import Argument, Object
-from ..sampling import Ids
 from ..schema import Schema
-from ..sources import Source
-from ..subwords import Subwords
-from .base import Target
+from ..text.sources import Source
+from ..text.tokenizer import Tokenizer
 from .grammar import Mention
+from .sequence import SequenceTarget
+from .units import Ids
 
 Key = TypeVar("Key", bound=Hashable)
 
 
-class TextTarget(Target):
-    def __init__(self, schema: Schema, subwords: Subwords, noise: float = 0.0) -> None:
-        super().__init__(schema, subwords, noise)
-        self.eos = subwords.specials.eos
+class TextTarget(SequenceTarget):
+    needs_backbone = False
+
+    def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
+        super().__init__(schema, tokenizer, noise)
+        self.eos = tokenizer.specials.eos
+
+    @property
+    def new_tokens(self) -> int:
+        return len(self.symbols)
 
     def marker(self, token: str, description: str) -> Ids:
         """The backbone's own id for `token`, or else a new one."""
-        if token in self.subwords.reserved:
-            return (self.subwords.reserved[token],)
-        self.symbols.setdefault(token, self.subwords.ids(description))
-        return (self.subwords.size + list(self.symbols).index(token),)
+        if token in self.tokenizer.reserved:
+            return (self.tokenizer.reserved[token],)
+        self.symbols.setdefault(token, self.tokenizer.ids(description))
+        return (self.tokenizer.size + list(self.symbols).index(token),)
 
     def spelt(self, keys: Iterable[Key], label: Callable[[Key], str] = str) -> dict[Key, Ids]:
         """The ids of each label's name, with "again" added where two names would be spelt alike."""
         keys_by_ids: dict[Ids, Key] = {}
         for key in sorted(dict.fromkeys(keys), key=label):
             name = self.schema.name(label(key))
-            spellings = (self.subwords.ids(name + " again" * repeats) for repeats in count())
+            spellings = (self.tokenizer.ids(name + " again" * repeats) for repeats in count())
             keys_by_ids[next(ids for ids in spellings if ids not in keys_by_ids)] = key
         return {key: ids for ids, key in keys_by_ids.items()}
 

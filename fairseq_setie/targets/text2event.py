@@ -7,21 +7,21 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from ..records import EVENT, Object
-from ..sampling import Unit
 from ..schema import Schema
-from ..sources import Source
-from ..subwords import Subwords
+from ..text.sources import Source
+from ..text.tokenizer import Tokenizer
 from .brackets import Bracketed, branches
 from .grammar import Fields, Pattern, either, phrase
 from .text import Placer, copy
+from .units import Unit
 
 
 class Text2Event(Bracketed):
     kinds = (EVENT,)
 
-    def __init__(self, schema: Schema, subwords: Subwords, noise: float = 0.0) -> None:
-        super().__init__(schema, subwords, noise)
-        self.prompt = subwords.ids("event:")
+    def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
+        super().__init__(schema, tokenizer, noise)
+        self.prompt = tokenizer.ids("event:")
         self._labels, self._roles = self.spelt(schema.events), self.spelt(schema.event_roles)
 
     def units(self, objects: Sequence[Object], source: Source, random: Random) -> list[Unit]:

@@ -20,7 +20,7 @@ import torch
 from splits import splits
 
 from fairseq_setie.cli.options import positive
-from fairseq_setie.modeling.kernels import chosen_device, gains_from_bf16
+from fairseq_setie.compute.kernels import chosen_device, gains_from_bf16
 
 HERE = Path(__file__).parent
 RESULTS = HERE / "results.jsonl"

@@ -8,7 +8,7 @@ from contextlib import redirect_stdout
 from types import SimpleNamespace
 
 import pytest
-from tiny import blueprint_for, reviews, untrained
+from tiny import config_for, reviews, untrained
 
 from fairseq_setie import Extractor, storage
 from fairseq_setie.retrieval import Retrieval
@@ -16,8 +16,8 @@ from fairseq_setie.retrieval import Retrieval
 
 @pytest.fixture(scope="module")
 def model(bart, tmp_path_factory):
-    blueprint, folder = blueprint_for(reviews(), bart), tmp_path_factory.mktemp("extract") / "model"
-    storage.Stored(blueprint, untrained(blueprint, bart).state_dict(), None).save(folder)
+    config, folder = config_for(reviews(), bart), tmp_path_factory.mktemp("extract") / "model"
+    storage.Stored(config, untrained(config, bart).state_dict()).save(folder)
     return folder
 
 
@@ -27,7 +27,7 @@ def loads(monkeypatch):
     calls = []
 
     class Idle:
-        blueprint = SimpleNamespace(retrieval=Retrieval())
+        config = SimpleNamespace(retrieval=Retrieval())
 
         def __init__(self, *arguments, **settings):
             calls.append((*arguments, settings))

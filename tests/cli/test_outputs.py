@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from tiny import blueprint_for, reviews, untrained
+from tiny import config_for, reviews, untrained
 
 from fairseq_setie import SetieError, formats, storage
-from fairseq_setie.outputs import claimed, locked
+from fairseq_setie.io.outputs import claimed, locked
 from fairseq_setie.retrieval.corpora import Document
 from fairseq_setie.retrieval.index import build_index
 
@@ -35,8 +35,8 @@ SETIE = sys.executable, "-m", "fairseq_setie"
 
 @pytest.fixture(scope="module")
 def originals(bart, tmp_path_factory):
-    folder, blueprint = tmp_path_factory.mktemp("originals"), blueprint_for(reviews(), bart)
-    storage.Stored(blueprint, untrained(blueprint, bart).state_dict(), None).save(folder / "model")
+    folder, config = tmp_path_factory.mktemp("originals"), config_for(reviews(), bart)
+    storage.Stored(config, untrained(config, bart).state_dict()).save(folder / "model")
     formats.write(reviews()[:2], folder / "gold.jsonl")
     formats.write(reviews()[:2], folder / "brat", "brat")
     build_index([Document("1", "Miso", "A paste.")], folder / "index")

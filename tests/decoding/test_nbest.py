@@ -3,8 +3,8 @@ import math
 import pytest
 
 from fairseq_setie import Argument, Object
-from fairseq_setie.calibration import Calibration
 from fairseq_setie.decoding import Decoding
+from fairseq_setie.decoding.calibration import Calibration
 from fairseq_setie.decoding.nbest import n_best
 
 

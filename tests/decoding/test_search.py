@@ -19,7 +19,7 @@ class Bigrams:
     def stepper(self, sources):
         return self
 
-    def step(self, owners, parents, ids, among):
+    def step(self, owners, parents, ids, allowed_ids):
         self.rows.append(len(ids))
         return self.TABLE[list(ids)]
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 from tiny import annotated
 
-from fairseq_setie.calibration import Calibration
 from fairseq_setie.decoding import Decoding
-from fairseq_setie.decoding.predict import choose
+from fairseq_setie.decoding.calibration import Calibration
+from fairseq_setie.decoding.choice import choose
 from fairseq_setie.decoding.tuning import tally, tune
 from fairseq_setie.scoring import Counts, Rule
 

@@ -72,7 +72,7 @@ def test_an_endless_line_is_refused(format):
 
 
 def test_an_array_may_be_longer_than_a_record_but_its_items_may_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(json_array, "LONGEST_SOURCE", 40)
+    monkeypatch.setattr(json_array, "LONGEST_RECORD", 40)
     items = [{"text": "a" * (n % 20)} for n in range(100)]
     assert [record.text for record in read(tmp_path / "in", "jsonl", json.dumps(items, indent=1))] == [
         item["text"] for item in items

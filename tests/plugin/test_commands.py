@@ -10,8 +10,8 @@ import torch
 from tiny import REVIEWS, ROOT, run
 
 from fairseq_setie import Extractor, formats, storage
-from fairseq_setie.calibration import Calibration
-from fairseq_setie.outputs import locked
+from fairseq_setie.decoding.calibration import Calibration
+from fairseq_setie.io.outputs import locked
 
 PLUGIN = ["--user-dir", "fairseq_setie", "--task", "set_extraction"]
 QUICK = ["--disable-validation", "--max-update", 2]
@@ -135,7 +135,7 @@ def test_only_the_first_validation_subset_tunes(gold, bart, trained, tmp_path):
     def tuned(subsets):
         flags = ["--start-from", trained[0] / "checkpoint_best.pt", "--lr", 0, "--max-update", 1]
         result = train(tmp_path / "data", tmp_path / subsets, *flags, "--valid-subset", subsets)
-        return storage.load(tmp_path / subsets / "checkpoint_best.pt").blueprint.calibration, result
+        return storage.load(tmp_path / subsets / "checkpoint_best.pt").config.calibration, result
 
     calibration, result = tuned("valid,test")
     assert tuned("valid")[0] == calibration
@@ -195,7 +195,7 @@ def test_generation_needs_no_backbone(data, trained, tmp_path):
 
 
 def test_a_checkpoint_stores_what_validation_tuned(trained):
-    assert storage.load(trained[0] / "checkpoint_best.pt").blueprint.calibration != Calibration()
+    assert storage.load(trained[0] / "checkpoint_best.pt").config.calibration != Calibration()
 
 
 def test_an_export_is_self_contained(trained, tmp_path):

@@ -2,31 +2,31 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from tiny import annotated, blueprint_for, example_of, reviews
+from tiny import annotated, config_for, example_of, reviews
 
 from fairseq_setie import Argument, Record
 from fairseq_setie.plugin import binarized
-from fairseq_setie.plugin.datasets import TrainingDataset
-from fairseq_setie.sampling import Sampling
+from fairseq_setie.plugin.datasets import SourceDataset
+from fairseq_setie.set_learning.sampling import Sampling
 
 
 @pytest.fixture(scope="module")
 def prepared(bart, tmp_path_factory):
     folder, records = tmp_path_factory.mktemp("prepared") / "data", reviews("test")[:21]
-    blueprint = blueprint_for(records, bart, "rebel")
-    binarized.write(folder, {"train": records}, blueprint, Sampling(nested=True), bart, seed=1)
+    config = config_for(records, bart, "rebel")
+    binarized.write(folder, {"train": records}, config, Sampling(nested=True), bart, seed=1)
     return binarized.Prepared(folder), records
 
 
 def dataset(prepared, sampling=None):
-    return TrainingDataset(prepared[0].split("train"), seed=1, sampling=sampling)
+    return SourceDataset(prepared[0].split("train"), seed=1, sampling=sampling)
 
 
 def test_what_is_stored_comes_back(prepared):
     data, records = prepared
     split = data.split("train")
     for index, record in enumerate(records):
-        example = example_of(record, data.blueprint)
+        example = example_of(record, data.config)
         assert (split.gold(index), split.source(index), split.units(index)) == (
             record,
             example.source.ids,
@@ -61,11 +61,11 @@ def test_only_random_orderings_change_with_the_epoch(prepared, sampling, changes
 
 def test_the_examples_of_seq2set_are_the_stored_sources(bart, tmp_path):
     records = [*reviews("test")[:20], annotated("We came. The soup was cold.", ("entity", "e", ("mention", "soup")))]
-    binarized.write(tmp_path / "data", {"train": records}, blueprint_for(records, bart), Sampling(), bart, seed=1)
+    binarized.write(tmp_path / "data", {"train": records}, config_for(records, bart), Sampling(), bart, seed=1)
     data = binarized.Prepared(tmp_path / "data")
     split = data.split("train")
-    examples = TrainingDataset(split, seed=1).examples(range(21))
-    assert data.blueprint.by_sentence
+    examples = SourceDataset(split, seed=1).examples(range(21))
+    assert data.config.by_sentence
     assert [(each.source.ids, each.units) for each in examples] == [
         (split.source(i), split.units(i)) for i in range(21)
     ]
@@ -76,9 +76,9 @@ def test_typos_are_new_in_each_epoch_and_lose_no_window(bart, tmp_path):
     (item,), size = sentence.objects, len(sentence.text)
     mentions = [Argument.at(sentence.text * 30, "mention", [(4 + size * n, 13 + size * n)]) for n in range(30)]
     record = Record("long", sentence.text * 30, tuple(replace(item, arguments=(each,)) for each in mentions))
-    blueprint = blueprint_for([record], bart, window=30)
-    binarized.write(tmp_path / "data", {"train": [record]}, blueprint, Sampling(), bart, seed=1)
-    sources = TrainingDataset(binarized.Prepared(tmp_path / "data").split("train"), 1, 0.5, Sampling())
+    config = config_for([record], bart, window=30)
+    binarized.write(tmp_path / "data", {"train": [record]}, config, Sampling(), bart, seed=1)
+    sources = SourceDataset(binarized.Prepared(tmp_path / "data").split("train"), 1, 0.5, Sampling())
 
     def dishes(epoch):
         sources.set_epoch(epoch)
@@ -87,4 +87,4 @@ def test_typos_are_new_in_each_epoch_and_lose_no_window(bart, tmp_path):
     assert len(dishes(1)) == 30
     assert 5 < dishes(1).count("dumplings") < 25
     assert dishes(1) == dishes(1) != dishes(2)
-    assert len(sources.collater(range(len(sources)))["batch"].sources.packing.filled) > len(sources)
+    assert len(sources.collater(range(len(sources)))["batch"].sources.packing.mask) > len(sources)

@@ -2,7 +2,7 @@ import pytest
 import torch
 from tiny import DEVICES, REVIEWS
 
-from fairseq_setie.modeling.transformer import Transformer
+from fairseq_setie.models.seq2seq.transformer import Transformer
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -6,7 +6,7 @@ from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 
 from fairseq_setie import SetieError
 from fairseq_setie.plugin import flags
-from fairseq_setie.plugin.set_task import SetExtractionConfig
+from fairseq_setie.plugin.task import ExtractionConfig
 
 
 @pytest.fixture
@@ -35,15 +35,15 @@ def parsed(monkeypatch):
 )
 def test_generation_refuses_what_it_would_ignore(parsed, line):
     with pytest.raises(SetieError, match=line.split()[0]):
-        flags.check_generation(parsed(options.get_generation_parser(), line), SetExtractionConfig)
+        flags.check_generation(parsed(options.get_generation_parser(), line), ExtractionConfig)
 
 
 def test_generation_takes_its_own_flags(parsed):
     line = "--beam 4 --nbest 4 --seed 3 --score-threshold 0.5 --unconstrained --records out --num-shards 2"
-    assert flags.check_generation(parsed(options.get_generation_parser(), line), SetExtractionConfig) is None
+    assert flags.check_generation(parsed(options.get_generation_parser(), line), ExtractionConfig) is None
 
 
 @pytest.mark.parametrize("line", ["--store-ema", "--records out", "--best-sequence", "--num-shards 2"])
 def test_training_refuses_what_it_would_ignore(parsed, line):
     with pytest.raises(SetieError, match=line.split()[0]):
-        flags.check_training(parsed(options.get_training_parser(), f"--arch setie {line}"), SetExtractionConfig)
+        flags.check_training(parsed(options.get_training_parser(), f"--arch setie {line}"), ExtractionConfig)

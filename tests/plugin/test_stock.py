@@ -1,8 +1,9 @@
 import pytest
 import torch
-from tiny import blueprint_for, reviews
+from tiny import config_for, reviews
 
-from fairseq_setie.modeling.batches import START, Batch
+from fairseq_setie.decoding.search import START
+from fairseq_setie.models.seq2seq.batches import Batch
 from fairseq_setie.plugin.stock import StockModel
 
 SIZES = {"encoder_embed_dim": 16, "decoder_embed_dim": 16, "encoder_layers": 1, "decoder_layers": 1}
@@ -13,7 +14,7 @@ SIZES = {"encoder_embed_dim": 16, "decoder_embed_dim": 16, "encoder_layers": 1, 
 def test_batches_and_steps_equal_one_ordering_at_a_time(bart, arch):
     torch.manual_seed(0)
     options = {"arch": arch, "criterion": "set_loss", "encoder_bidirectional": True, **SIZES}
-    model = StockModel(options, blueprint_for(reviews(), bart, "rebel")).eval()
+    model = StockModel(options, config_for(reviews(), bart, "rebel")).eval()
     sources, targets = [[5, 6, 2], [7, 8, 9, 10, 2]], [[(11, 12, 2), (12, 2)], [(13, 14, 2), (13, 15, 2)]]
     log_probs = model(Batch.of(sources, targets))
     alone = [

@@ -11,10 +11,11 @@ import torch
 from tiny import annotated, run
 
 from fairseq_setie import Extractor, formats
-from fairseq_setie.calibration import Calibration
+from fairseq_setie.decoding.calibration import Calibration
+from fairseq_setie.models.tagger.kind import TaggerKind
 from fairseq_setie.plugin.binarized import Prepared
 from fairseq_setie.plugin.criteria import CrfFocalConfig, CrfFocalCriterion
-from fairseq_setie.plugin.datasets import TaggedDataset
+from fairseq_setie.plugin.datasets import SourceDataset
 from fairseq_setie.plugin.tagging_model import TaggerConfig, TaggerModel
 
 PLUGIN = ["--user-dir", "fairseq_setie", "--task", "tagging"]
@@ -72,8 +73,8 @@ def test_validation_generate_extract_and_score_agree(folder, data, tmp_path, set
 def test_scores_lie_on_the_line_that_fits_validation(folder, data):
     """A least-squares line leaves no mean error, over the entities and the three imagined ones that steady it."""
     split, extractor = Prepared(data).split("valid"), Extractor.load(folder / "model")
-    gold, line = [split.gold(index) for index in range(split.records)], extractor.blueprint.calibration
-    raw = Extractor(extractor.model, replace(extractor.blueprint, calibration=Calibration()), extractor.decoding)
+    gold, line = [split.gold(index) for index in range(split.records)], extractor.config.calibration
+    raw = Extractor(extractor.model, replace(extractor.config, calibration=Calibration()), extractor.decoding)
     points = [
         (item.score, replace(item, score=None) in record.objects)
         for record, found in zip(gold, raw.extract(gold), strict=True)
@@ -109,9 +110,9 @@ def test_every_split_needs_context_if_training_has_it(folder, bert, tmp_path, se
     assert status == 1 and "valid.jsonl: record 1 has no context" in err
     options = ["--train", train, "--target", "bio", "--backbone", bert, "--reranker", tmp_path / "mine"]
     assert setie("prepare", *options, "--out", tmp_path / "other")[0] == 0
-    assert Prepared(tmp_path / "other").blueprint.retrieval.reranker == "mine"
+    assert Prepared(tmp_path / "other").config.retrieval.reranker == "mine"
     assert setie("prepare", *files, "--target", "bio", "--backbone", bert, "--context", 0)[0] == 0
-    assert Prepared(tmp_path / "data").blueprint.context == 0
+    assert Prepared(tmp_path / "data").config.context == 0
     assert (
         "need an --index" in setie("prepare", *files, "--target", "bio", "--context", 0, "--titles", "--overwrite")[2]
     )
@@ -143,18 +144,18 @@ def test_what_cannot_work_is_refused(data, tmp_path, flags, message):
 
 def test_the_loss_mixes_the_crf_and_the_focal_loss_and_masks_the_context(data):
     prepared = Prepared(data)
-    task = SimpleNamespace(blueprint=prepared.blueprint, data=prepared, autocast=lambda _: torch.no_grad())
+    task = SimpleNamespace(config=prepared.config, data=prepared, autocast=lambda _: torch.no_grad())
     task.run = SimpleNamespace(optimizer=SimpleNamespace(_name="fused_adamw"))
     model = TaggerModel.build_model(TaggerConfig(), task).eval()
     model.load_first_weights(task)
-    sample = TaggedDataset(prepared.split("valid"), seed=1).collater([0, 1, 2])
+    sample = SourceDataset(prepared.split("valid"), seed=1).collater([0, 1, 2])
 
     def loss(**options):
         return CrfFocalCriterion(CrfFocalConfig(**options), task)(model, sample)[0].item()
 
     sentences, tags = sample["batch"], sample["tags"]
     log_probs, words = model.core(sentences), sentences.words
-    crf = -model.core.crf.log_likelihood(sentences.of_words(log_probs), words.pad(tags), words.filled).sum().item()
+    crf = -model.core.crf.log_likelihood(sentences.of_words(log_probs), words.pad(tags), words.mask).sum().item()
     own, context = (
         -((1 - right.exp()) ** 2 * right).sum().item()
         for right in (log_probs[sentences.firsts, tags], log_probs[sentences.in_context, 0])
@@ -176,8 +177,8 @@ def test_the_embeddings_learn_only_on_request(data, trained):
 def test_the_criterion_follows_the_model_to_its_device(data):
     """With several ranks, fairseq moves the model and leaves the criterion."""
     prepared = Prepared(data)
-    task = SimpleNamespace(blueprint=prepared.blueprint, autocast=lambda _: torch.no_grad())
-    sample = TaggedDataset(prepared.split("valid"), seed=1).collater([0, 1, 2])
+    task = SimpleNamespace(config=prepared.config, autocast=lambda _: torch.no_grad())
+    sample = SourceDataset(prepared.split("valid"), seed=1).collater([0, 1, 2])
 
     class Elsewhere(torch.nn.Linear):
         def forward(self, sentences, tags):
@@ -196,10 +197,10 @@ def test_options_of_the_search_are_refused(data, flag):
 
 @pytest.mark.parametrize(("average", "expected"), [(1.0, 3.0), (0.5, (1 + 2 * 2 + 3 * 6) / 6), (0.0, 6.0)])
 def test_the_kept_weights_are_a_running_mean(data, average, expected):
-    model = TaggerModel(TaggerConfig(average=average), Prepared(data).blueprint.tagger())
+    model = TaggerModel(TaggerConfig(average=average), TaggerKind().build(Prepared(data).config))
     for update, value in enumerate([1.0, 2.0, 6.0]):
         model.learner.crf.start.data.fill_(value)
-        model.update_mean(update)
+        model.after_update(update)
     assert model.core.crf.start.tolist() == pytest.approx([expected] * 5)
 
 

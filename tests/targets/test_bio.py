@@ -1,9 +1,9 @@
 from collections import Counter
 
 import pytest
-from tiny import annotated, blueprint_for, example_of
+from tiny import annotated, config_for, example_of
 
-from fairseq_setie.examples import examples_of
+from fairseq_setie.data.examples import examples_of
 
 TEXT = "The lemon soup and fish-cake were cold"
 
@@ -17,16 +17,16 @@ def entity(label, phrase):
 )
 def test_tags_follow_the_words_and_come_back_as_entities(bert, cuts, fish, tags):
     record = annotated(TEXT, entity("soup", "lemon soup"), entity("fish", "fish"))
-    blueprint = blueprint_for([record], bert, "bio", cuts=cuts)
-    example = example_of(record, blueprint)
-    assert blueprint.target.tags(example.objects, example.source) == tags
-    found = [blueprint.target.entity(example.source, *span, 1.0) for span in [(1, 2, 1), (4, 4, 0)]]
+    config = config_for([record], bert, "bio", cuts=cuts)
+    example = example_of(record, config)
+    assert config.target.tags(example.objects, example.source) == tags
+    found = [config.target.entity(example.source, *span, 1.0) for span in [(1, 2, 1), (4, 4, 0)]]
     assert [(item.label, item.arguments[0].text) for item in found] == [("soup", "lemon soup"), ("fish", fish)]
 
 
 def test_what_tags_cannot_express_is_counted(bert):
     record = annotated(TEXT, entity("a", "lemon"), entity("b", "lemon soup"), entity("a", "fish…cold"))
     notes = Counter()
-    (example,) = examples_of(record, blueprint_for([record], bert, "bio"), "", notes)
+    (example,) = examples_of(record, config_for([record], bert, "bio"), "", notes)
     assert [item.arguments[0].text for item in example.objects] == ["lemon soup"]
     assert [count for note, count in notes.items() if "needs --target pointer" in note] == [1, 1]

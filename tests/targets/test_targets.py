@@ -1,12 +1,12 @@
 from random import Random
 
 import pytest
-from tiny import annotated, blueprint_for, example_of, untrained
+from tiny import annotated, config_for, example_of, untrained
 from tokenizers import Tokenizer
 
 from fairseq_setie.decoding import Decoding
-from fairseq_setie.decoding.predict import hypotheses
-from fairseq_setie.sampling import Sampling
+from fairseq_setie.models.seq2seq.predict import hypotheses
+from fairseq_setie.set_learning.sampling import Sampling
 from fairseq_setie.targets import in_reference_order
 
 TRIPLETS = annotated(
@@ -64,9 +64,9 @@ CASES = [
 @pytest.fixture(params=CASES, ids=lambda case: f"{case[0]}-{case[1]}-{case[2].text[:9]}")
 def case(request, backbones):
     target, family, record = request.param
-    blueprint = blueprint_for([record], backbones[family], target, noise=0.5 if target == "sel" else 0)
-    gold = in_reference_order(item for item in record.objects if item.kind in blueprint.schema.kinds)
-    return blueprint, example_of(record, blueprint), gold, backbones[family]
+    config = config_for([record], backbones[family], target, noise=0.5 if target == "sel" else 0)
+    gold = in_reference_order(item for item in record.objects if item.kind in config.schema.kinds)
+    return config, example_of(record, config), gold, backbones[family]
 
 
 def accepts(target, source, ids):
@@ -79,32 +79,32 @@ def accepts(target, source, ids):
 
 
 def test_every_ordering_fits_the_grammar_and_parses_to_the_gold_set(case):
-    blueprint, example, gold, _ = case
+    config, example, gold, _ = case
     orderings = Sampling("random*", 12, nested=True).orderings(example.units, "seed")
     assert len(orderings) > 1
-    for ids in blueprint.target.sequences(example.units, orderings):
-        assert accepts(blueprint.target, example.source, ids)
-        assert blueprint.target.parse(ids, example.source) == gold
+    for ids in config.target.sequences(example.units, orderings):
+        assert accepts(config.target, example.source, ids)
+        assert config.target.parse(ids, example.source) == gold
 
 
 def test_the_empty_set(case):
-    blueprint, example, _, _ = case
-    (ids,) = blueprint.target.sequences([], [()])
-    assert accepts(blueprint.target, example.source, ids)
-    assert blueprint.target.parse(ids, example.source) == []
+    config, example, _, _ = case
+    (ids,) = config.target.sequences([], [()])
+    assert accepts(config.target, example.source, ids)
+    assert config.target.parse(ids, example.source) == []
 
 
-def assert_valid(objects, blueprint, text):
+def assert_valid(objects, config, text):
     for item in objects:
-        assert blueprint.target.obstacle(item) is None
+        assert config.target.obstacle(item) is None
         for argument in item.arguments:
             assert argument.text == (" ".join(text[start:end] for start, end in argument.spans) or None)
 
 
 def test_any_ids_parse_to_valid_objects(case):
-    blueprint, example, _, _ = case
+    config, example, _, _ = case
     random = Random(0)
-    (reference,) = blueprint.target.sequences(example.units, Sampling(count=1).orderings(example.units, ""))
+    (reference,) = config.target.sequences(example.units, Sampling(count=1).orderings(example.units, ""))
     for _ in range(200):
         ids = list(reference)
         for _ in range(random.choice([1, 3, 30])):
@@ -112,29 +112,29 @@ def test_any_ids_parse_to_valid_objects(case):
             ids[at : at + random.randrange(2)] = random.choice(
                 [[], [random.choice(reference)], [random.randrange(-2, 2000)]]
             )
-        assert_valid(blueprint.target.parse(ids, example.source), blueprint, example.source.text)
+        assert_valid(config.target.parse(ids, example.source), config, example.source.text)
 
 
 def test_constrained_decoding_of_an_untrained_model_is_grammatical(case):
-    blueprint, example, _, backbone = case
-    model, source = untrained(blueprint, backbone), example.source
-    found = hypotheses(model, blueprint, [source] * 12, Decoding(beam=1), sample=True)
+    config, example, _, backbone = case
+    model, source = untrained(config, backbone), example.source
+    found = hypotheses(model, config, [source] * 12, Decoding(beam=1), sample=True)
     for ((ids, _),) in found:
-        assert_valid(blueprint.target.parse(ids, source), blueprint, source.text)
-        assert ids[-1] != blueprint.target.eos or accepts(blueprint.target, source, ids)
+        assert_valid(config.target.parse(ids, source), config, source.text)
+        assert ids[-1] != config.target.eos or accepts(config.target, source, ids)
 
 
 def test_a_malformed_unit_costs_only_itself(bart):
-    blueprint = blueprint_for([TRIPLETS], bart)
-    example = example_of(TRIPLETS, blueprint)
+    config = config_for([TRIPLETS], bart)
+    example = example_of(TRIPLETS, config)
     first, second, third = (unit.head for unit in example.units)
-    found = blueprint.target.parse(first + second[-2:] + third, example.source)
+    found = config.target.parse(first + second[-2:] + third, example.source)
     assert found == [example.objects[0], example.objects[2]]
 
 
-def spelling(blueprint, ids):
-    tokenizer, added = Tokenizer.from_str(blueprint.subwords.definition), list(blueprint.target.symbols)
-    tokens = (tokenizer.id_to_token(id) or added[id - blueprint.subwords.size] for id in ids)
+def spelling(config, ids):
+    hf_tokenizer, added = Tokenizer.from_str(config.tokenizer.definition), list(config.target.symbols)
+    tokens = (hf_tokenizer.id_to_token(id) or added[id - config.tokenizer.size] for id in ids)
     text = "".join(f" {token}" if token.startswith("<") else token for token in tokens)
     for old, new in {"Ġ": " ", "▁": " ", "<extra_id_0>": "(", "<extra_id_1>": ")", "<extra_id_5>": ":"}.items():
         text = text.replace(old, new)
@@ -168,17 +168,17 @@ def spelling(blueprint, ids):
     ],
 )
 def test_text_targets_read_as_their_frameworks_do(backbones, target, family, record, expected):
-    blueprint = blueprint_for([record], backbones[family], target)
-    units = example_of(record, blueprint).units
-    assert spelling(blueprint, blueprint.target.sequences(units, Sampling().orderings(units, ""))[0]) == expected
+    config = config_for([record], backbones[family], target)
+    units = example_of(record, config).units
+    assert spelling(config, config.target.sequences(units, Sampling().orderings(units, ""))[0]) == expected
 
 
 def test_sel_has_a_schema_prompt_and_rejection_noise(backbones):
-    blueprint = blueprint_for([TRIPLETS, EVENTS], backbones["t5"], "sel", noise=0.9)
-    assert spelling(blueprint, blueprint.target.prompt).startswith(
+    config = config_for([TRIPLETS, EVENTS], backbones["t5"], "sel", noise=0.9)
+    assert spelling(config, config.target.prompt).startswith(
         "<spot> aspect <spot> attack <spot> attack end <spot> opinion <asoc> negative"
     )
-    units = example_of(TRIPLETS, blueprint).units
-    written = spelling(blueprint, blueprint.target.sequences(units, Sampling().orderings(units, ""))[0])
+    units = example_of(TRIPLETS, config).units
+    written = spelling(config, config.target.sequences(units, Sampling().orderings(units, ""))[0])
     assert "( attack : <extra_id_6> )" in written
     assert "( aspect : <extra_id_6> )" not in written

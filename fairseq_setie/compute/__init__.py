@@ -1,0 +1,1 @@
+"""What models and re-rankers share: devices, kernels, packed batches, and loading from `transformers`."""

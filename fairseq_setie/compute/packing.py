@@ -1,0 +1,99 @@
+"""Batches without padding: rows end to end, and the grid that attention pads them to."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Tensors = TypeVar("Tensors", bound="Movable")
+
+
+def moved(tensor: Tensor, device: torch.device) -> Tensor:
+    """From the host to `device`. Only CUDA need not be waited for: others may read the tensor after it is freed."""
+    return tensor.to(device, non_blocking=torch.device(device).type == "cuda")
+
+
+@dataclass(frozen=True)
+class Movable:
+    def to(self: Tensors, device: torch.device) -> Tensors:
+        parts = {each.name: getattr(self, each.name) for each in fields(self)}
+        return replace(
+            self, **{name: moved(x, device) if isinstance(x, Tensor) else x.to(device) for name, x in parts.items()}
+        )
+
+
+@dataclass(frozen=True)
+class Packing(Movable):
+    """How rows that lie end to end, source by source, map to a padded [S, width] grid."""
+
+    owners: Tensor
+    """[rows] Each row's source."""
+    columns: Tensor
+    """[rows] Its index among the rows of that source."""
+    cells: Tensor
+    """[rows] Its index in the flattened grid."""
+    mask: Tensor
+    """[S, width] Whether a cell holds a row."""
+
+    @classmethod
+    def of(cls, sizes: Sequence[int]) -> "Packing":
+        mask = np.arange(max(sizes)) < np.array(sizes)[:, None]
+        return cls(*map(torch.from_numpy, (*mask.nonzero(), np.flatnonzero(mask), mask)))
+
+    @classmethod
+    def shelved(cls, sizes: Sequence[int]) -> "Packing":
+        """A grid as wide, but with fewer lines: small sources share one, which is then their rows' owner."""
+        width, used, firsts = max(sizes), np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
+        for source in np.argsort(sizes, kind="stable")[::-1]:
+            shelf = (used + sizes[source] <= width).argmax()
+            firsts[source] = shelf * width + used[shelf]
+            used[shelf] += sizes[source]
+        cells = np.concatenate([np.arange(first, first + size) for first, size in zip(firsts, sizes, strict=True)])
+        mask = np.arange(width) < used[used > 0, None]
+        return cls(*map(torch.from_numpy, (*np.divmod(cells, width), cells, mask)))
+
+    def pad(self, rows: Tensor) -> Tensor:
+        """[rows, …] to [S, width, …]"""
+        grid = rows.new_zeros(self.mask.numel(), *rows.shape[1:]).index_copy_(0, self.cells, rows)
+        return grid.unflatten(0, self.mask.shape)
+
+    def pack(self, grid: Tensor) -> Tensor:
+        """[S, width, …] to [rows, …]"""
+        return grid.flatten(0, 1).index_select(0, self.cells)
+
+
+@dataclass(frozen=True)
+class Sources(Movable):
+    ids: Tensor
+    """[T]"""
+    packing: Packing
+
+    @classmethod
+    def of(cls, sources: Sequence[Sequence[int]]) -> "Sources":
+        return cls(torch.tensor([id for ids in sources for id in ids]), Packing.of([len(ids) for ids in sources]))
+
+
+def padded(rows: Sequence[Sequence[int]], value: int) -> Tensor:
+    grid = np.full((len(rows), max(map(len, rows))), value, dtype=np.int64)
+    for index, row in enumerate(rows):
+        grid[index, : len(row)] = row
+    return torch.from_numpy(grid)
+
+
+def batched(
+    indices: Iterable[int], size_of: Callable[[int], int], most: int | None, most_tokens: int | None
+) -> Iterator[list[int]]:
+    """Runs of `indices` within both limits, counting padding as tokens. An item too large is a batch of its own."""
+    batch: list[int] = []
+    longest = 0
+    for index in indices:
+        longest = max(longest, size := size_of(index))
+        if batch and (len(batch) == most or (len(batch) + 1) * longest > (most_tokens or np.inf)):
+            yield batch
+            batch, longest = [], size
+        batch.append(index)
+    if batch:
+        yield batch

@@ -1,0 +1,1 @@
+"""From annotated files to training examples: splits, augmentation and statistics."""

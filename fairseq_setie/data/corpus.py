@@ -1,0 +1,96 @@
+"""Annotated files, read and checked, with the schema that their training split shows."""
+
+import logging
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+
+from .. import formats
+from ..errors import SetieError, located
+from ..io.spool import Spool
+from ..records import Record
+from ..schema import Schema, aligned
+from .negatives import negatives
+from .spellings import Spellings
+from .splits import Outline, held_out, report_shared
+
+logger = logging.getLogger(__name__)
+
+NEGATIVES = 0.4
+
+
+def read_splits(
+    paths: Mapping[str, Path], format: str, given: Schema, kinds: Collection[str], seed: int
+) -> tuple[dict[str, Spool], Schema]:
+    """The records of each split, and `given` grown to cover the objects of `kinds` in the training file.
+
+    Without a "valid" among `paths`, part of the training file is held out. Raises `SetieError` if a file has no
+    objects to learn or to score, or if a label is spelt in several ways.
+    """
+    spellings, roles = Spellings(given.only(kinds)), dict(given.relations)
+    outlines: dict[str, list[Outline]] = {split: [] for split in paths}
+
+    def noted(split: str) -> Iterator[Record]:
+        for record in aligned(formats.read(paths[split], format), roles):
+            spellings.add(record, kinds, str(paths[split]))
+            outlines[split].append(Outline.of(record))
+            yield record
+
+    spools = {}
+    for split, path in paths.items():
+        spools[split] = Spool(noted(split))
+        if not spools[split]:
+            raise SetieError(f"{path}: the file holds no records")
+    spellings.check()
+    schema = _learnt(spools["train"], spellings.respelt(given), kinds, paths["train"])
+    for split, path in paths.items():
+        if not any(outline.has(schema.kinds) for outline in outlines[split]):
+            raise _no_objects(split, path, schema.kinds or kinds)
+    if "valid" not in spools:
+        _hold_out(spools, outlines, held_out(outlines["train"], schema.kinds, seed))
+    report_shared(outlines)
+    return spools, schema
+
+
+def _learnt(records: Iterable[Record], given: Schema, kinds: Collection[str], path: Path) -> Schema:
+    schema = given.only(kinds)
+    for record in records:
+        objects = [item for item in record.objects if item.kind in kinds]
+        with located(f"{path}: record {record.id}"):
+            for item in objects:
+                if (listed := given.labels(item.kind)) and item.label not in listed:
+                    raise ValueError(f"the schema has no {item.kind} {item.label!r}, only {', '.join(listed)}")
+            schema.learn(objects)
+    return schema.only(kinds)
+
+
+def _no_objects(split: str, path: Path, kinds: Collection[str]) -> SetieError:
+    if split == "train":
+        return SetieError(f"{path}: there is no {' or '.join(kinds)} to learn from")
+    instead = "hold out a tenth of the training file" if split == "valid" else "run `setie extract` on it afterwards"
+    return SetieError(
+        f"{path}: there is no {' or '.join(kinds)} in it, so every model would score 0; "
+        f"give an annotated file, or leave out --{split} and {instead}"
+    )
+
+
+def _hold_out(spools: dict[str, Spool], outlines: dict[str, list[Outline]], held: Collection[int]) -> None:
+    """Moves the training records whose indices are `held` to a split "valid"."""
+    records, sketched = spools["train"], outlines["train"]
+    logger.info("no --valid: holding out a tenth of the training file, %d of %d records", len(held), len(records))
+    for split, is_held in ("train", False), ("valid", True):
+        spools[split] = Spool(record for index, record in enumerate(records) if (index in held) == is_held)
+        outlines[split] = [outline for index, outline in enumerate(sketched) if (index in held) == is_held]
+
+
+def with_negatives(records: Spool, kinds: Collection[str], rate: float | None, seed: int) -> Spool:
+    """The training records, and then made-up empty ones: by default, only if under 2% are empty already."""
+    if rate is None:
+        empty = sum(not any(item.kind in kinds for item in record.objects) for record in records)
+        rate = NEGATIVES if empty < 0.02 * len(records) else 0
+    made = Spool(negatives(records, kinds, rate, seed) if rate else ())
+    if made:
+        logger.info(
+            f"train: adding {len(made):,} made-up empty records to the {len(records):,} read (--negatives 0 adds none)"
+        )
+    return Spool(chain(records, made)) if made else records

@@ -1,0 +1,54 @@
+"""Made-up records with no objects, for data in which every text has some.
+
+A model that has never seen an empty set finds something in most sentences.
+"""
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from itertools import accumulate, chain, groupby
+from random import Random
+
+from ..records import MAX_CHARACTERS, RELATION, Argument, Record, Tokenised
+from ..text.coverage import Coverage
+from ..text.occurrences import Occurrences
+
+_BREAKS = {",", ";", ":", ".", "!", "?", "(", ")", "-", "--", "...", "，", "。", "；", "！", "？"}
+_SHORTEST = 4
+
+
+def negatives(records: Iterable[Record], kinds: Collection[str], rate: float, seed: int) -> Iterator[Record]:
+    """With probability `rate`, a record gives a clause that no object touches. If it has none, one argument of
+    each object is cut from its text, or swapped for an idle word: an aspect without an opinion is no triplet."""
+    random = Random(seed)
+    idle: deque[str] = deque(maxlen=1000)
+    for record in records:
+        objects = [item for item in record.objects if item.kind in kinds]
+        arguments, occurrences = [argument for item in objects for argument in item.arguments], Occurrences(record)
+        if not all(each.spans or each.mentions or occurrences.of(each.text or "") for each in arguments):
+            continue  # there is no telling which words are safe
+        words = _words_outside(occurrences, arguments)
+        idle.extend(word for word in words[1:] if word and len(word) >= _SHORTEST)
+        if random.random() >= rate or not idle:
+            continue
+        clauses = [list(run) for is_break, run in groupby(words, _BREAKS.__contains__) if not is_break]
+        if free := [clause for clause in clauses if len(clause) >= _SHORTEST and None not in clause]:
+            kept = random.choice(free) + [word for word in words[-1:] if word in _BREAKS]
+        else:
+            kept = _words_outside(occurrences, [item.arguments[item.kind == RELATION] for item in objects])
+        swapping = random.random() < 0.5 or not any(kept)
+        text = [word or random.choice(idle) for word, _ in groupby(kept) if word or swapping]
+        if record.text[:1].isupper():  # or its case would give it away
+            text[0] = text[0][:1].upper() + text[0][1:]
+        # Spaces around its marks can make the text longer than the one that it comes from.
+        del text[bisect_right([*accumulate(len(word) + 1 for word in text)], MAX_CHARACTERS + 1) :]
+        yield replace(Tokenised(text).record(f"{record.id}-negative", ()), context=record.context)
+
+
+def _words_outside(occurrences: Occurrences, arguments: list[Argument]) -> list[str | None]:
+    """The record's words, with None for those that touch an argument."""
+    phrases = {argument.text or "" for argument in arguments if not argument.spans and not argument.mentions}
+    taken = Coverage(chain(*(each.spans + each.mentions for each in arguments), *map(occurrences.of, phrases)))
+    text = occurrences.record.text
+    return [None if taken.touches((start, end)) else text[start:end] for start, end in occurrences.words]

@@ -1,0 +1,72 @@
+"""What `setie prepare` found in a split: for the user, and for the blueprint."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ..errors import SetieError
+from ..models.config import ModelConfig
+from ..records import Record
+from ..targets.units import Example
+
+logger = logging.getLogger(__name__)
+
+_SHOWN = 12
+"""Of more labels than twice this, only the commonest and the rarest are listed."""
+
+
+@dataclass
+class Summary:
+    kinds: Sequence[str]
+    records: int = 0
+    sources: int = 0
+    orderings: int = 0
+    single_sentences: int = 0
+    longest_source: int = 0
+    longest_target: int = 0
+    cuts: set[str] = field(default_factory=set)
+    labels: dict[str, Counter[str]] = field(default_factory=dict)
+    notes: Counter[str] = field(default_factory=Counter)
+    first_noted: dict[str, str] = field(default_factory=dict)
+    """For each note, the id of the first record that it concerns."""
+
+    def add_record(self, record: Record) -> None:
+        """Call it after `notes` has taken the record's."""
+        self.records += 1
+        for item in record.objects:
+            if item.kind in self.kinds:
+                self.labels.setdefault(item.kind, Counter())[item.label] += 1
+        for note, count in self.notes.items():
+            if count:
+                self.first_noted.setdefault(note, record.id)
+
+    def add_example(self, example: Example, orderings: int, length: int) -> None:
+        source = example.source
+        self.sources += 1
+        self.orderings += orderings
+        self.single_sentences += source.sentences == 1
+        self.longest_source = max(self.longest_source, source.end_positions[-1] + 1 - source.start_positions[0])
+        self.longest_target = max(self.longest_target, length)
+        self.cuts |= example.cuts
+
+    def report(self, split: str) -> None:
+        logger.info(f"{split}: {self.records:,} records in {self.sources:,} windows, with {self.orderings:,} orderings")
+        for kind, labels in sorted(self.labels.items()):
+            listed = [f"{label} {count:,}" for label, count in labels.most_common()]
+            shown = listed if len(listed) <= 2 * _SHOWN else [*listed[:_SHOWN], "…", *listed[-_SHOWN:]]
+            logger.info(f"  {labels.total():,} of the kind {kind}: {', '.join(shown)}")
+        for note, id in sorted(self.first_noted.items()):
+            logger.warning(f"  {note}: {self.notes[note]:,} (the first in record {id})")
+
+    def recorded_in(self, config: ModelConfig) -> ModelConfig:
+        """`config`, with what training on this split is like."""
+        if not self.longest_target:
+            raise SetieError("none of the training objects can be expressed, so there is nothing to learn")
+        return replace(
+            config,
+            longest_source=self.longest_source,
+            longest_target=self.longest_target,
+            by_sentence=self.single_sentences >= 0.9 * self.sources,
+            cuts=sorted(self.cuts),
+        )

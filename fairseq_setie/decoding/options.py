@@ -1,0 +1,23 @@
+"""The settings of decoding."""
+
+from dataclasses import dataclass
+
+from ..errors import SetieError
+
+
+@dataclass(frozen=True)
+class Decoding:
+    beam: int = 8
+    margin: float = 7.0
+    """A beam that falls this many nats behind is dropped."""
+    threshold: float | None = None
+    """Keep the objects whose score is above this, and not above the cutoff that validation chose."""
+    best_sequence: bool = False
+    """Keep the objects of the likeliest hypothesis instead, or those of them that pass `threshold`."""
+    constrained: bool = True
+
+    def __post_init__(self) -> None:
+        if self.beam < 1:
+            raise SetieError(f"the beam must be at least 1, not {self.beam}")
+        if not 0 <= (self.threshold or 0) < 1:
+            raise SetieError(f"the threshold must be from 0 to below 1, not {self.threshold}")

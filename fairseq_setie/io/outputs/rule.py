@@ -1,0 +1,112 @@
+"""The overwrite rule: an existing output is replaced only with `--overwrite`, and an input never."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ...errors import SetieError
+from ..files import STDIN
+from .atomic import beside, tidy
+from .folders import FolderKind, kind_of, own_entries
+from .locking import locked
+
+Inputs = Iterable[str | Path | None]
+
+
+@contextmanager
+def claimed(
+    path: Path | None, inputs: Inputs, overwrite: bool, kind: FolderKind | None = None, option: str = "--out"
+) -> Iterator[None]:
+    """Check that this run may write `path`, and be its only writer until the block ends.
+
+    Args:
+        path: The output. None is stdout, which like any stream needs no lock and no `overwrite`.
+        inputs: The files and folders that the run reads, with `STDIN` for stdin. Other names are passed over.
+        overwrite: Whether an existing file, or an earlier folder of this kind, may be replaced.
+        kind: Of the folder to be written, or None for a file.
+        option: How the user named the path, for messages.
+
+    Raises:
+        SetieError: The rule forbids it, or another run is writing there.
+    """
+    if path is None or (kind is None and is_stream(path)):
+        if path:
+            check_not_input(path, inputs, option)
+        yield
+        return
+    with locked(path, option):
+        scratch = beside(path.resolve(), "partial")
+        if scratch.exists():  # the user may be reading what a killed run left
+            check_not_input(scratch, inputs := list(inputs), option)
+        tidy(path)
+        check_not_input(path, inputs, option)
+        if path.exists():
+            _check_replaceable(path, kind, option)
+        if not overwrite:
+            refuse_existing(path, option)
+        yield
+
+
+def refuse_existing(path: Path, option: str = "--out") -> None:
+    if _is_taken(path):
+        raise SetieError(f"{path} exists; choose another name for {option}, or pass --overwrite")
+
+
+def check_not_input(path: Path, inputs: Inputs, option: str = "--out") -> None:
+    """Refuse `path` if replacing it would delete a file that is read, under whatever name."""
+    replaced = {identity: file for file in _files(path, own_only=True) if (identity := _identity(file))}
+    for source in filter(None, inputs if replaced else ()):
+        for identity in map(_identity, _files(Path(source))):
+            if identity in replaced:
+                raise SetieError(f"{replaced[identity]} is an input of this command; choose another name for {option}")
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is written to and never replaced: a device, a pipe, or an open descriptor such as /dev/stdout."""
+    if path.is_char_device() or path.is_fifo():
+        return True
+    if not path.exists() or path.is_dir():
+        return False
+    if path.parent.resolve() == Path("/dev/fd").resolve():
+        return not path.is_block_device()
+    return path.is_symlink() and is_stream(path.parent / path.readlink())
+
+
+def _is_taken(path: Path) -> bool:
+    return any(path.iterdir()) if path.is_dir() else path.exists()
+
+
+def _check_replaceable(path: Path, kind: FolderKind | None, option: str) -> None:
+    """What `--overwrite` does not allow."""
+    if kind is None:
+        fault = None if path.is_file() else "exists, and is not a file"
+    elif not path.is_dir() or (_is_taken(path) and kind_of(path) is not kind):
+        fault = f"exists, and is no {kind.name}, and so no earlier result of this command"
+        if kind.marker is None:
+            fault = f"exists, and {kind.name} is written only to a new or empty folder"
+    elif path.samefile(Path()):
+        raise SetieError(f"{path} is the current folder, which cannot be replaced; run the command from outside it")
+    else:
+        fault = None if os.access(path, os.W_OK) else "is read-only"
+    if fault:
+        raise SetieError(f"{path} {fault}; choose another name for {option}")
+
+
+def _files(path: Path, own_only: bool = False) -> Iterable[Path]:
+    """A model, data folder or index stands for its own files, and another folder for all that lie directly in it."""
+    with suppress(OSError):  # whoever reads it will say what is wrong
+        if path != STDIN and path.is_dir():
+            return sorted(own_entries(path) if own_only or kind_of(path) else path.iterdir())
+    return [path]
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same for all names of a file. None for a folder or a device, such as a terminal, which loses nothing."""
+    with suppress(OSError, ValueError):
+        status = os.fstat(sys.stdin.fileno()) if path == STDIN else path.stat()
+        if stat.S_ISREG(status.st_mode) or stat.S_ISFIFO(status.st_mode):
+            return status.st_dev, status.st_ino
+    return None

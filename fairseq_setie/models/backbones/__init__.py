@@ -1,0 +1,1 @@
+"""Pretrained backbones, and the layers that run them."""

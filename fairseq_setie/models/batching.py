@@ -1,0 +1,29 @@
+"""Batches for extraction."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from torch import nn
+
+from ..compute.packing import batched
+from ..text.sources import Source
+
+_GPU_BATCH = 512, 16384
+"""The most sources and tokens. Each step of a search has a fixed cost, which on a GPU is nearly all of it."""
+
+Result = TypeVar("Result")
+
+
+def in_batches(
+    model: object, run: Callable[[list[Source]], list[Result]], sources: Sequence[Source], on_cpu: tuple[int, int]
+) -> list[Result]:
+    """The result of `run` for each source, from batches of sources that are alike in length.
+
+    `on_cpu` is the most sources and tokens in a batch, unless `model` is on a GPU.
+    """
+    results: dict[int, Result] = {}
+    size_of = [len(source.ids) for source in sources].__getitem__
+    limits = _GPU_BATCH if isinstance(model, nn.Module) and next(model.parameters()).is_cuda else on_cpu
+    for batch in batched(sorted(range(len(sources)), key=size_of), size_of, *limits):
+        results |= zip(batch, run([sources[index] for index in batch]), strict=True)
+    return [results[index] for index in range(len(sources))]

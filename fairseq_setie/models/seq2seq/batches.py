@@ -1,0 +1,85 @@
+"""Training batches, in which the orderings of each source are merged into a prefix tree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...compute.packing import Movable, Packing, Sources, padded
+from ...decoding.search import START
+
+
+@dataclass(frozen=True)
+class Nodes(Movable):
+    """Decoder inputs. A node stands for a prefix: it reads the last id, and predicts the next."""
+
+    ids: Tensor
+    """[N]"""
+    depths: Tensor
+    """[N] The position that the node has in every ordering that passes through it."""
+    sees: Tensor
+    """[N, width] Which nodes of the same shelf are the node itself or its ancestors."""
+    packing: Packing
+    shelves: Packing
+    """For self-attention, which would otherwise pad every tree to the largest."""
+
+
+@dataclass(frozen=True)
+class Batch(Movable):
+    sources: Sources
+    nodes: Nodes
+    targets: Tensor
+    """[O, L] The orderings' ids, padded with 0."""
+    paths: Tensor
+    """[O, L] The node that predicts each of them."""
+    lengths: Tensor
+    """[O]"""
+    sample_ids: Tensor
+    """[O] Each ordering's source."""
+
+    @classmethod
+    def of(cls, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[Sequence[int]]]) -> "Batch":
+        """`targets[s]` holds the ids of each ordering of source `s`."""
+        ids: list[int] = []
+        parents: list[int] = []
+        depths: list[int] = []
+        sizes, paths = [], []
+        for orderings in targets:
+            tree: dict[tuple[int, int], int] = {}  # a node, by its parent and its id
+            for ordering in orderings:
+                node, path = -1, []
+                for depth, id in enumerate((START, *ordering[:-1])):
+                    parent, node = node, tree.setdefault((node, id), len(ids))
+                    if node == len(ids):
+                        ids.append(id)
+                        parents.append(parent)
+                        depths.append(depth)
+                    path.append(node)
+                paths.append(path)
+            sizes.append(len(tree))
+
+        shelves = Packing.shelved(sizes)
+        sees = np.eye(max(sizes), dtype=bool)[shelves.columns.numpy()]
+        for node, parent in enumerate(parents):
+            if parent >= 0:
+                sees[node] |= sees[parent]
+        return cls(
+            Sources.of(sources),
+            Nodes(torch.tensor(ids), torch.tensor(depths), torch.from_numpy(sees), Packing.of(sizes), shelves),
+            targets=padded([ordering for orderings in targets for ordering in orderings], 0),
+            paths=padded(paths, 0),
+            lengths=torch.tensor([len(path) for path in paths]),
+            sample_ids=torch.tensor([source for source, orderings in enumerate(targets) for _ in orderings]),
+        )
+
+    @property
+    def size(self) -> int:
+        """The number of sources."""
+        return len(self.sources.packing.mask)
+
+    @property
+    def mask(self) -> Tensor:
+        """[O, L] False where `targets` is padding."""
+        return torch.arange(self.targets.size(1), device=self.lengths.device) < self.lengths[:, None]

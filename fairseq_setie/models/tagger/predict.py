@@ -1,0 +1,44 @@
+"""From sources to entities: the Viterbi path, with a score from the CRF's marginal for each span."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from typing import cast
+
+import torch
+
+from ...decoding.calibration import Calibration
+from ...decoding.options import Decoding
+from ...records import Object, Record
+from ...targets import Bio
+from ...text.sources import Source
+from ..batching import in_batches
+from ..config import ModelConfig
+from .model import Sentences, Tagger
+
+_CPU_BATCH = 64, 2048
+"""The most sources and tokens."""
+
+
+def predict(model: Tagger, config: ModelConfig, records: Sequence[Record], decoding: Decoding) -> list[Record]:
+    """`records`, with the entities that `model` finds in place of their own objects."""
+    sources = [list(config.windowing.sources(record)) for record in records]
+    tag = partial(_entities, model, cast(Bio, config.target), config.calibration)
+    tagged, least = iter(in_batches(model, tag, list(chain(*sources)), _CPU_BATCH)), decoding.threshold or 0
+    found = (chain(*islice(tagged, len(windows))) for windows in sources)
+    return [
+        replace(record, objects=tuple(item for item in objects if (item.score or 0) >= least))
+        for record, objects in zip(records, found, strict=True)
+    ]
+
+
+@torch.inference_mode()
+def _entities(model: Tagger, target: Bio, calibration: Calibration, sources: Sequence[Source]) -> list[list[Object]]:
+    """Those of each source."""
+    sentences = Sentences.of(sources).to(model.device)
+    found = model.crf.entities(sentences.of_words(model(sentences)), sentences.words.mask)
+    return [
+        [target.entity(source, first, last, label, calibration.score(x)) for first, last, label, x in spans]
+        for source, spans in zip(sources, found, strict=True)
+    ]

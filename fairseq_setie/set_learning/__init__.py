@@ -1,0 +1,1 @@
+"""The method of "Set Learning for Generative Information Extraction" (Li et al., EMNLP 2023)."""

@@ -1,0 +1,116 @@
+"""Trained models on disk: fairseq's checkpoints, and exported folders."""
+
+import argparse
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from ..errors import SetieError, undamaged
+from ..io.files import MODEL_CONFIG
+from ..models.config import ModelConfig
+from ..models.table import stock_kind
+from .config import TOKENIZER, config_from_dict, config_to_dict, load_config, save_config
+from .fields import check_fields
+
+_CONFIG_KEY = "blueprint"
+"""Its key in a checkpoint's task state."""
+WEIGHTS = "model.safetensors"
+
+
+@dataclass
+class Stored:
+    """A model as it is on disk."""
+
+    config: ModelConfig
+    weights: dict[str, Tensor]
+    origin: object = "the model"
+    """What messages call it."""
+
+    def model(self) -> Any:
+        """The model, ready to decode. Raises `SetieError` unless the weights are exactly those that it needs."""
+        with undamaged(self.origin):
+            return self.config.kind.load(self.config, self.weights).requires_grad_(False).eval()
+
+    def save(self, folder: Path) -> None:
+        """Export it to `folder`, which must not exist."""
+        folder.mkdir()
+        save_config(self.config, folder / MODEL_CONFIG, stock=self.config.kind.stock)
+        uses = Counter(value.untyped_storage().data_ptr() for value in self.weights.values())
+        weights = {  # a model may tie its weights, and safetensors stores no shared memory
+            name: value.clone() if uses[value.untyped_storage().data_ptr()] > 1 else value
+            for name, value in self.weights.items()
+        }
+        (folder / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+
+
+def find(model: str | Path) -> Path:
+    """`model` itself, unless it reads `owner/name` and there is no folder `owner`: then a download from the hub."""
+    if isinstance(model, Path) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model) or Path(model).parent.exists():
+        return Path(model)
+    import huggingface_hub
+
+    try:
+        return Path(huggingface_hub.snapshot_download(model, allow_patterns=[MODEL_CONFIG, TOKENIZER, WEIGHTS]))
+    except Exception as error:  # those of its HTTP library have no base in common with its own
+        raise SetieError(f"{model} is no folder or file here, and the hub has no such model to give") from error
+
+
+def load(path: Path) -> Stored:
+    """From an exported folder, or from a checkpoint. Neither runs any code."""
+    with undamaged(path):  # such as a folder that may not be entered
+        is_checkpoint, is_folder = path.is_file(), (path / MODEL_CONFIG).is_file()
+    if is_checkpoint:
+        return _load_checkpoint(path)
+    if not is_folder:
+        raise SetieError(f"{path} is neither a checkpoint nor a model folder from `setie train` or `setie export`")
+    config, extras = load_config(path / MODEL_CONFIG)
+    config = _with_stock(config, extras["stock"])
+    with undamaged(path / WEIGHTS):
+        return Stored(config, safetensors.torch.load_file(path / WEIGHTS), path)
+
+
+def task_state(config: ModelConfig) -> dict[str, Any]:
+    """What a checkpoint stores of its model's config."""
+    return {_CONFIG_KEY: config_to_dict(config), "stock": config.kind.stock}
+
+
+def config_in(state: dict[str, Any], checkpoint: object) -> ModelConfig:
+    """The inverse of `task_state`."""
+    if not isinstance(state, dict) or _CONFIG_KEY not in state:
+        raise SetieError(f"{checkpoint} was not trained with --task set_extraction or tagging")
+    config = config_from_dict(state[_CONFIG_KEY], checkpoint)
+    with undamaged(checkpoint):
+        check_fields(state, {"stock": dict[str, Any] | None}, "task_state.")
+    return _with_stock(config, state["stock"])
+
+
+def _with_stock(config: ModelConfig, options: dict[str, Any] | None) -> ModelConfig:
+    return config if options is None else replace(config, kind=stock_kind(options))
+
+
+def read_checkpoint(path: Path) -> tuple[ModelConfig, dict[str, Any]]:
+    """Its config, and all that fairseq saved."""
+    torch.serialization.add_safe_globals([argparse.Namespace])  # the options of a stock architecture
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+    except (FileNotFoundError, PermissionError) as error:
+        raise SetieError(f"{path} cannot be read: {error.strerror}") from None
+    except Exception:  # a damaged pickle can raise any
+        raise SetieError(f"{path} is no model: it is not a whole checkpoint, or would run code on loading") from None
+    return config_in(state.get("task_state", {}) if isinstance(state, dict) else {}, path), state
+
+
+def _load_checkpoint(path: Path) -> Stored:
+    config, state = read_checkpoint(path)
+    with undamaged(path):
+        check_fields(state, {"model": dict[str, Any]})
+        core = {name.removeprefix("core."): value for name, value in state["model"].items() if name.startswith("core.")}
+        if not core or not all(map(torch.is_tensor, core.values())):
+            raise ValueError("the field model must hold tensors")
+    return Stored(config, core, path)

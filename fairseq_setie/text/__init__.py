@@ -1,0 +1,1 @@
+"""From text to the windows of token ids that a model reads."""

@@ -1,0 +1,57 @@
+"""A record's passages, appended to a source, and linked to the words that they are about."""
+
+from itertools import takewhile
+
+from Levenshtein import distance
+
+from ..errors import SetieError
+from ..records import Record
+from .sources import Source
+from .tokenizer import Tokenizer
+from .words import split_words
+
+BUDGET = 256
+"""The default length of a source with its context, in subwords."""
+_LONGEST_WORD = 64
+
+
+def append_context(source: Source, record: Record, tokenizer: Tokenizer, length: int, linked: bool) -> None:
+    """Fills `source` up to `length` ids. Each passage ends as a source does, the last even if it is cut."""
+    if record.context is None:
+        raise SetieError(
+            f"record {record.id} has no context, which this model reads; "
+            "give an index to retrieve it from, or records from `setie retrieve`"
+        )
+    first, last = source.extent
+    for passage in record.context:
+        if "within" in passage and not (passage["within"][0] < last and first < passage["within"][1]):
+            continue
+        if (room := length - 1 - len(source.ids)) < 1:
+            return
+        text, words = passage["text"][: _LONGEST_WORD * room], {}
+        for start, end in split_words(text):
+            if len(source.ids) < length - 1:
+                words[len(source.ids)] = word = text[start:end]
+                source.ids += tokenizer.word(word).ids
+        source.ids[length - 1 :] = []
+        source.ids.append(tokenizer.specials.eos)
+        if linked:
+            source.links = _opening(source, words) | source.links
+
+
+def _opening(source: Source, passage: dict[int, str]) -> dict[int, int]:
+    """The longest run of the sentence's words that `passage` opens with, as it does with its title."""
+    starts = source.start_positions
+    own = [source.text[slice(*source.span(*each))].casefold() for each in zip(starts, source.ends, strict=True)]
+    theirs = [word.casefold() for word in passage.values()]
+    runs = [sum(takewhile(bool, map(_alike, own[first:], theirs))) for first in range(len(own))]
+    first = runs.index(longest := max(runs))
+    return dict(zip(starts[first : first + longest], passage, strict=False))
+
+
+def _alike(one: str, other: str) -> bool:
+    """But for a typo. A swap of two letters is two edits."""
+    if one == other or len(other) < 4:
+        return one == other
+    edits = distance(one, other, score_cutoff=2)
+    return edits == 1 or (edits == 2 and sorted(one) == sorted(other))

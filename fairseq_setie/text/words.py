@@ -1,0 +1,39 @@
+"""Words and sentences of untokenised text, found the same way in training and in extraction."""
+
+import regex
+
+from ..records import Record, Span
+
+_LETTER = r"[[\p{L}\p{N}\p{M}\u200c\u200d]--[\p{Han}\p{Hiragana}\p{Katakana}]]"
+_CLITIC = rf"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))(?!{_LETTER})"
+_PLAIN = rf"(?:(?!{_CLITIC}){_LETTER})+"
+_WORD = regex.compile(
+    rf"""
+      {_CLITIC}                                                      # was|n't, it|'s, as in the treebanks
+    | (?:\p{{Lu}}\.){{2,}}                                          # U.S.
+    | {_PLAIN}(?:(?:-|(?!{_CLITIC})['’]|(?<=\d)[.,:](?=\d)){_PLAIN})*  # high-end, O'Brien, 3.50
+    | \.{{2,}} | -{{2,}}
+    | (?=\S)\X                                                      # a mark, an emoji, a Han character
+    """,
+    regex.VERBOSE | regex.V1,
+)
+_FULL_STOP = regex.compile(r"""(?<=(?:[!?…]|(?<!\b(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|No|vs) ?)\.)["'”’)]?)""")
+"""Matches after a mark that ends a sentence, which the stop of an initial or a title does not."""
+
+
+def split_words(text: str) -> list[Span]:
+    return [match.span() for match in _WORD.finditer(text)]
+
+
+def words_of(record: Record) -> list[Span]:
+    if record.tokens is None:
+        return split_words(record.text)
+    return [(start, end) for start, end in record.tokens if start < end]
+
+
+def starts_sentence(text: str, words: list[Span], index: int) -> bool:
+    """Whether word `index`, which is not the first, opens a sentence. A line end always does."""
+    (start, end), following = words[index - 1], words[index][0]
+    if "\n" in text[end:following] or "\r" in text[end:following] or text[start:end] in ("。", "！", "？", "।"):
+        return True
+    return following > end and not text[following].islower() and bool(_FULL_STOP.match(text, end))

@@ -1,0 +1,86 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+import torch
+from tiny import annotated, config_for, example_of
+
+from fairseq_setie.decoding.search import Hypothesis
+from fairseq_setie.models.seq2seq.rollouts import rollouts
+from fairseq_setie.set_learning.losses import seq2set_loss
+from fairseq_setie.set_learning.rewards import f1, step_rewards
+
+TEXT = "soup cold tea hot"
+A, B, WRONG = (("entity", "e", ("mention", word)) for word in ("soup", "tea", "hot"))
+LINK, BACKWARDS = (("relation", "r", ("head", a), ("tail", b)) for a, b in (("soup", "tea"), ("tea", "soup")))
+EVENT, BARE = ("event", "v", ("trigger", "cold"), ("theme", "soup")), ("event", "v", ("trigger", "hot"))
+
+
+@pytest.fixture
+def case(bart):
+    """The ids that write the `generated` objects in that order, the example of `gold`, and the target."""
+
+    def make(gold, generated, symmetric=()):
+        config = config_for([annotated(TEXT, A, *gold, *generated)], bart)
+        config = replace(config, schema=replace(config.schema, symmetric=list(symmetric)))
+        units = (example_of(annotated(TEXT, item), config).units[0] for item in generated)
+        ids = tuple(id for unit in units for piece in (unit.head, *unit.parts) for id in piece)
+        return (*ids, config.target.eos), example_of(annotated(TEXT, *gold), config), config.target
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("gold", "generated", "expected"),
+    [
+        ([A, B], [A, B], 1),
+        ([A, B], [B, A], 1),
+        ([A, B], [A], 2 / 3),
+        ([A, B], [A, A], 2 / 3),
+        ([A, B], [A, WRONG], 1 / 2),
+        ([A, B], [], 0),
+        ([], [], 1),
+        ([], [A], 0),
+        ([LINK], [BACKWARDS], 0),
+        # Every kind counts, whichever of them this gold has.
+        ([A, B], [A, B, LINK], 4 / 5),
+        ([A, B, LINK], [LINK], 1 / 2),
+        ([EVENT], [EVENT, BARE], 4 / 5),
+        ([BARE], [(*BARE, ("theme", "soup"))], 2 / 3),
+    ],
+)
+def test_the_reward_is_the_f1_of_the_whole_set_in_any_order(case, gold, generated, expected):
+    assert f1(*case(gold, generated)) == pytest.approx(expected)
+
+
+def test_a_symmetric_relation_is_right_either_way_round(case):
+    assert f1(*case([LINK], [BACKWARDS], symmetric=["r"])) == 1
+
+
+@pytest.mark.parametrize(
+    ("gold", "generated", "shaping", "expected"),
+    [  # An entity takes three steps, and the end one. F1 goes from 0 to 2/3, 1/2 and 4/5.
+        ([A, B], [A, WRONG, B], False, [0] * 9 + [4 / 5]),
+        ([A, B], [A, WRONG, B], True, [0, 0, 2 / 3, 0, 0, -1 / 6, 0, 0, 3 / 10, 0]),
+        ([], [], True, [1]),
+        ([], [A], False, [0, 0, 0, 0]),
+        ([], [A], True, [1, 0, -1, 0]),
+    ],
+)
+def test_shaping_moves_the_reward_to_the_steps_that_change_f1(case, gold, generated, shaping, expected):
+    assert step_rewards(*case(gold, generated), shaping) == pytest.approx(expected)
+
+
+def test_a_sample_is_judged_against_the_greedy_sequence(case, monkeypatch):
+    (both, example, target), (one, *_), (none, *_) = (case([A, B], each) for each in ([B, A], [A], []))
+
+    def hypotheses(model, config, sources, decoding, sample):
+        assert (decoding.beam, decoding.constrained) == (1, False)
+        return [[Hypothesis(ids, 0.0)] for ids in ((both, none) if sample else (one, one))]
+
+    monkeypatch.setattr("fairseq_setie.models.seq2seq.rollouts.hypotheses", hypotheses)
+    drawn, paid, baselines = rollouts(None, SimpleNamespace(target=target), [example, example], shaping=False)
+    assert (drawn, paid.tolist()) == ([both, none], [[0] * 6 + [1], [0] * 7])
+    assert baselines.tolist() == pytest.approx([2 / 3, 2 / 3])
+    log_probs = torch.tensor([[-1.0] * 7, [-1.0] + [0] * 6])
+    assert seq2set_loss(log_probs, paid, baselines).tolist() == pytest.approx([7 * (1 - 2 / 3), 0 - 2 / 3])
