@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: multiconer.sh ROW...     where a row is crf, focal or context, with or without "-cured"; or bert-base
+# usage: multiconer.sh ROW...     where a row is crf, focal or context, with or without "-augmented"; or bert-base
 #
 # The rows of the MultiCoNER II table in docs/results.md. The best epoch is chosen on a tenth of the training file, and
 # scored on dev, clean and with typos. DATA (default: data) holds multiconer2/; CORPUS is what context comes from.
@@ -17,8 +17,8 @@ for row in "$@"; do
   train=(--train "$data/en-train.conll" --format conll) index=() retrieval=(--passages 2)
   options=(--target bio --backbone sentence-transformers/all-MiniLM-L6-v2 --epochs 4)
   flags=(--best-checkpoint-metric macro_f1)
-  if [[ $row == *-cured ]]; then options+=(--typos 0.1) retrieval+=(--titles --spelling); fi
-  case ${row%-cured} in
+  if [[ $row == *-augmented ]]; then options+=(--typos 0.1) retrieval+=(--titles --spelling); fi
+  case ${row%-augmented} in
     crf) ;;
     focal) flags+=(--focal-weight 0.6) ;;
     bert-base) options+=(--backbone google-bert/bert-base-uncased --epochs 3) flags+=(--batch-size 32 --focal-weight 0.6) ;;

@@ -34,8 +34,8 @@ def scores(extractor: Extractor, gold: list[Record], facts: Path) -> dict:
             for size in 0, min(len(record.objects), 4):
                 by_size[size] += count(record.objects, objects, "relation", rule, record.text)
         result[name] = [round(by_size[size].f1, 2) for size in range(5)]
-    alarms = [bool(record.objects) for record in extractor.extract(formats.read(facts, "text"))]
-    return result | {"alarms": round(100 * sum(alarms) / len(alarms), 1)}
+    positives = [bool(record.objects) for record in extractor.extract(formats.read(facts, "text"))]
+    return result | {"alarms": round(100 * sum(positives) / len(positives), 1)}
 
 
 def main() -> None:

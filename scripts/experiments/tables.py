@@ -39,6 +39,11 @@ def f1(runs: list[dict], split: str, decoder: str = "set", size: int = 0) -> lis
     return [run[split][decoder][size] for run in runs]
 
 
+def described(runs: list[dict]) -> str:
+    """How many there are, and the precision that they trained in."""
+    return f"{len(runs)} in {' and '.join(sorted({run['precision'] for run in runs}))}"
+
+
 def minutes(runs: list[dict]) -> str:
     """A run that was resumed has no time."""
     timed = [run["seconds"] / 60 for run in runs if run["seconds"]]
@@ -54,20 +59,20 @@ def default() -> str:
     rows = (
         [
             data,
-            str(len(runs)),
+            described(runs),
             *(cell(f1(runs, *column)) for column in (("valid", "set"), ("test", "set"), ("test", "sequence"))),
             cell([run["test"]["alarms"] for run in runs], 0),
             ", ".join(f"{run['seconds'] / 60:.0f} on {run['device']}" for run in runs if run["seconds"]),
         ]
         for (_, data), runs in groups("default").items()
     )
-    return table(["", "Runs", "Validation", "Test", "Test, best sequence", "False alarms, %", "Minutes"], rows)
+    return table(["", "Runs", "Validation", "Test", "Test, best sequence", "False positives, %", "Minutes"], rows)
 
 
 def matched() -> str:
     columns = [(split, decoder) for decoder in DECODERS for split in ("valid", "test")]
     rows = (
-        [f"{data}, `{name}`", str(len(runs)), *(cell(f1(runs, *column)) for column in columns)]
+        [f"{data}, `{name}`", described(runs), *(cell(f1(runs, *column)) for column in columns)]
         for (name, data), runs in groups("table1", "loss", "sampling", "orderings", "spread", "long").items()
     )
     return table(["", "Runs", "Best sequence: validation", "test", "Set decoding: validation", "test"], rows)
@@ -98,7 +103,7 @@ def recipes() -> str:
             *(cell(f1(runs, "valid", *column)) for column in (("sequence",), ("set",), ("set", 4))),
             minutes(runs),
         ]
-        for (name, data), runs in groups("recipe", "tried").items()
+        for (name, data), runs in groups("recipe").items()
     )
     return table(["Validation F1", "Best sequence", "Set decoding", "Of 4 or more triplets", "Minutes on a core"], rows)
 

@@ -56,6 +56,6 @@ def test_the_recorded_runs_are_in_the_plan_and_on_the_page(script):
     runner, tables = script("run"), script("tables")
     planned = {(each.name, each.data, each.seed) for each in runner.planned(FOLDER / "plan.txt")}
     recorded = {(each["name"], each["data"], each["seed"]) for each in runner.recorded(runner.RESULTS)}
-    assert all(name.startswith("tried.") for name, *_ in recorded - planned)  # whose flags only their commit has
+    assert recorded <= planned
     page = tables.PAGE.read_text("utf-8")
     assert tables.drawn(page) == page
