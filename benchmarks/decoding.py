@@ -1,4 +1,4 @@
-"""Measures a sentiment model on an ASTE file: both decoders, raw text, calibration and false alarms.
+"""Measures a sentiment model on an ASTE file: both decoders, raw text, calibration and false positives.
 
 python benchmarks/decoding.py MODEL ASTE_FILE FACTS_FILE
 """
@@ -16,10 +16,10 @@ from fairseq_setie.scoring import Rule, evaluate
 
 NO_SPACE_BEFORE = re.compile(r"[.,!?;:%)\]]+|n't|'(s|re|ve|ll|d|m)", re.IGNORECASE)
 NO_SPACE_AFTER = {"(", "[", "$", "``"}
-TYPED = {"``": "“", "''": "”", "-LRB-": "(", "-RRB-": ")"}
+PUNCTUATION = {"``": "“", "''": "”", "-LRB-": "(", "-RRB-": ")"}
 
 
-def as_typed(record):
+def untokenised(record):
     """The record as a person might have typed it: "wasn’t", "cold,", curly quotes, and some double spaces."""
     text, starts, ends, previous = "", {}, {}, "("
     for index, (start, end) in enumerate(record.tokens):
@@ -27,7 +27,7 @@ def as_typed(record):
         if previous not in NO_SPACE_AFTER and not NO_SPACE_BEFORE.fullmatch(word) and word != "''":
             text += "  " if index % 11 == 0 else " "
         starts[start] = len(text)
-        text += TYPED.get(word, word.replace("'", "’"))
+        text += PUNCTUATION.get(word, word.replace("'", "’"))
         ends[end], previous = len(text), word
 
     def moved(argument):
@@ -55,8 +55,8 @@ def main():
     show("with beam 16", wide)
     never_empty = [[[each for each in sets if each[0]] or sets for sets in windows] for windows in found]
     show("with the empty set ruled out", never_empty)
-    typed = [as_typed(record) for record in gold]
-    print(f"as typed: F1 {evaluate(typed, extractor.extract(typed), rule)[0].counts.f1:.2f}")
+    raw = [untokenised(record) for record in gold]
+    print(f"raw text: F1 {evaluate(raw, extractor.extract(raw), rule)[0].counts.f1:.2f}")
     facts = extractor.extract(formats.read(Path(sys.argv[3]), "text"))
     print(f"facts with a triplet: {sum(bool(record.objects) for record in facts)} of {len(facts)}")
     print(config.calibration)

@@ -43,7 +43,7 @@ class _Edit(NamedTuple):
 
 
 def misspelt(record: Record, rate: float, random: Random) -> Record:
-    """`record`, with one slip in each word of three or more letters, with probability `rate`.
+    """`record`, with one typo in each word of three or more letters, with probability `rate`.
 
     Annotations and tokens move with the text. If no word changes, the result is `record` itself.
     """
@@ -77,34 +77,34 @@ def _edits(
     record: Record, words: Iterable[Span], rate: float, random: Random, edges: Collection[int], alike: bool
 ) -> Iterator[_Edit]:
     """At most one for each word, in order. With `alike`, equal words share their fate."""
-    fates: dict[str, Sequence[_Edit]] = {}
+    drawn: dict[str, Sequence[_Edit]] = {}
     for start, end in words:
         if end - start < _SHORTEST:
             continue
         word = record.text[start:end]
-        if not alike or word not in fates:
-            fates[word] = _slips(word, random) if random.random() < rate else ()
-        for slip in fates[word]:
-            edit = _Edit(start + slip.start, start + slip.end, slip.text)
+        if not alike or word not in drawn:
+            drawn[word] = _typos(word, random) if random.random() < rate else ()
+        for typo in drawn[word]:
+            edit = _Edit(start + typo.start, start + typo.end, typo.text)
             if _keeps_spans(edit, (start, end), edges) and _keeps_words(edit, (start, end), record):
                 yield edit
                 break
 
 
-def _slips(word: str, random: Random) -> list[_Edit]:
-    """A slip of each kind that `word` allows, in random order. A letter is a whole grapheme."""
+def _typos(word: str, random: Random) -> list[_Edit]:
+    """A typo of each kind that `word` allows, in random order. A letter is a whole grapheme."""
     letters = [match.span() for match in _GRAPHEME.finditer(word) if match[0][0].isalpha()]
     if len(letters) < _SHORTEST:
         return []
     start, end = random.choice(letters)
-    slips = [_Edit(start, end, ""), _Edit(start, end, word[start:end] * 2)]
+    typos = [_Edit(start, end, ""), _Edit(start, end, word[start:end] * 2)]
     if keys := _NEIGHBOURS.get(word[start:end]):
-        slips.append(_Edit(start, end, random.choice(keys)))
+        typos.append(_Edit(start, end, random.choice(keys)))
     after = dict(letters).get(end)
     if after and word[end:after] != word[start:end]:
-        slips.append(_Edit(start, after, word[end:after] + word[start:end]))
-    random.shuffle(slips)
-    return slips
+        typos.append(_Edit(start, after, word[end:after] + word[start:end]))
+    random.shuffle(typos)
+    return typos
 
 
 def _keeps_spans(edit: _Edit, word: Span, edges: Collection[int]) -> bool:

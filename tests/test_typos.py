@@ -20,13 +20,13 @@ def spellings(word):
     return {misspelt(Tokenised([word]).record("1", []), 1, Random(seed)).text for seed in range(600)}
 
 
-def test_the_slips_of_a_word():
+def test_the_typos_of_a_word():
     dropped, doubled, swapped = {"ap", "Qp", "Qa"}, {"QQap", "Qaap", "Qapp"}, {"aQp", "Qpa"}
     mistyped = {"Wap", "Aap", "Qqp", "Qwp", "Qsp", "Qzp", "Qao", "Qal"}
     assert spellings("Qap") == dropped | doubled | swapped | mistyped
 
 
-def test_a_script_without_keys_gets_the_other_slips():
+def test_a_script_without_keys_gets_the_other_typos():
     assert spellings("αββ") == {"ββ", "αβ", "ααββ", "αβββ", "βαβ"}
 
 

@@ -34,13 +34,13 @@ def held_out(outlines: Sequence[Outline], kinds: Collection[str], seed: int) -> 
 
     Records with the same text stay together, unless all objects are in that one text.
     """
-    mask = [index for index, outline in enumerate(outlines) if outline.has(kinds)]
-    if len(mask) < 2:
+    annotated = [index for index, outline in enumerate(outlines) if outline.has(kinds)]
+    if len(annotated) < 2:
         raise SetieError("one record with objects is too few to hold some out for validation; give more, or --valid")
-    by_text = len({outlines[index].text for index in mask}) > 1
+    by_text = len({outlines[index].text for index in annotated}) > 1
     numbers: dict[Hashable, int] = {}
     groups = [numbers.setdefault(each.text if by_text else index, len(numbers)) for index, each in enumerate(outlines)]
-    random, with_objects = Random(seed), sorted({groups[index] for index in mask})
+    random, with_objects = Random(seed), sorted({groups[index] for index in annotated})
     held = set(random.sample(range(len(numbers)), max(1, len(numbers) // 10)))
     if held.isdisjoint(with_objects):
         held = (held - {min(held)}) | {random.choice(with_objects)}

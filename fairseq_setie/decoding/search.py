@@ -69,7 +69,7 @@ def search(
     leads = np.full(len(requests), -math.inf)
     while beams:
         owners, parents, prefixes, log_probs, grammars = zip(*beams, strict=True)
-        allowed_ids = None if grammars[0] is None else padded([grammar.options() for grammar in grammars], -1)
+        allowed_ids = None if grammars[0] is None else padded([grammar.allowed_ids() for grammar in grammars], -1)
         last = [prefix[-1] if prefix else START for prefix in prefixes]
         logits = stepper.step(owners, parents, last, None if allowed_ids is None else allowed_ids.clamp(min=0))
         gains, ids = _continuations(logits, allowed_ids, width, sample)

@@ -42,11 +42,11 @@ def fitted_line(sums: Tensor) -> tuple[float, float]:
 def tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
     """[vetoes, temperatures, cutoffs, 8] Hits, gold and predicted; then the `moments` of the kept objects."""
     empties = [emptiness(sets) for sets in windows]
-    of_kept = cache(lambda kept: _tally(gold, list(compress(windows, kept)), measure, rule))
+    of_kept = cache(lambda kept: _grid_sums(gold, list(compress(windows, kept)), measure, rule))
     return torch.stack([of_kept(tuple(empty <= veto for empty in empties)) for veto in VETOES])
 
 
-def _tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
+def _grid_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
     @cache
     def counts(objects: tuple[Object, ...], measure: str) -> Counts:
         return count(gold.objects, objects, measure, rule, gold.text)

@@ -8,8 +8,8 @@ from pathlib import Path
 from ..io.files import is_unicode
 from ..records import MAX_CHARACTERS, RELATION, Argument, Object, Record, Tokenised
 from .building import ASPECT, OPINION, between, listed
+from .faults import FaultCounter
 from .reading import HALF_A_CHARACTER, integers, parse_lines
-from .tally import Tally
 
 _LINE = re.compile(r"(?P<sentence>.*?)(?:#### *|\t *)+(?P<triplets>\[\s*[(\[\]].*?)(?:(?:####|\t).*)?")
 _EXPECTED = "expected a sentence, #### and triplets such as [([1], [3], 'NEG')]"
@@ -19,7 +19,7 @@ Triplet = tuple[Sequence[int], Sequence[int], str]
 
 
 def read(path: Path) -> Iterator[Record]:
-    pairs = Tally(f"{path} lists every index of some spans, yet pairs such as [1, 3] were read as two ends")
+    pairs = FaultCounter(f"{path} lists every index of some spans, yet pairs such as [1, 3] were read as two ends")
     lists_every_index = False
 
     def parse(line: str, id: str) -> Record:

@@ -11,8 +11,8 @@ from ..io.files import read_lines
 from ..records import EVENT, MAX_CHARACTERS, MENTION, TRIGGER, Argument, Object, Record, check_counts
 from .brat_offsets import Marked, in_characters
 from .building import agrees, entity, relation
+from .faults import FaultCounter
 from .reading import of_one_record
-from .tally import Tally
 
 LINE_END = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 """Whatever ends a line for Python, and so for brat."""
@@ -24,10 +24,10 @@ _DROPPED = re.compile(r"[AMN]\d+|#.*")
 
 
 def read(path: Path) -> Iterator[Record]:
-    differing = Tally("recorded texts that differ from the text at their offsets, which was used")
-    bare = Tally("texts without an .ann file, which have no objects")
-    attributes = Tally("attributes such as Negation left out, since objects have none")
-    remarks = Tally("normalisations and notes left out")
+    differing = FaultCounter("recorded texts that differ from the text at their offsets, which was used")
+    bare = FaultCounter("texts without an .ann file, which have no objects")
+    attributes = FaultCounter("attributes such as Negation left out, since objects have none")
+    remarks = FaultCounter("normalisations and notes left out")
     dropped = {"A": attributes, "M": attributes, "N": remarks, "#": remarks}
     for folder, id in _documents(path):
         txt, anns = _find(folder, id, ".txt"), _annotation_files(folder, id)
@@ -37,8 +37,8 @@ def read(path: Path) -> Iterator[Record]:
         if not anns:
             bare.add(str(txt))
         yield Record(id, text, _Annotations(anns, text, differing, dropped).objects())
-    for tally in differing, bare, attributes, remarks:
-        tally.warn()
+    for counter in differing, bare, attributes, remarks:
+        counter.warn()
 
 
 def files(path: Path) -> Iterator[Path | None]:
@@ -77,7 +77,7 @@ def _annotation_files(folder: Path, id: str) -> list[Path]:
 class _Annotations:
     """The lines of a document's annotations, which may name each other in any order."""
 
-    def __init__(self, paths: list[Path], text: str, differing: Tally, dropped: dict[str, Tally]) -> None:
+    def __init__(self, paths: list[Path], text: str, differing: FaultCounter, dropped: dict[str, FaultCounter]) -> None:
         self.lines: list[tuple[str, str, str]] = []
         self.triggers: dict[str, str] = {}
         marks: dict[str, tuple[str, str, Marked]] = {}
@@ -155,7 +155,7 @@ def _span(body: str) -> tuple[str, Marked]:
     return parts["type"], Marked(spans, parts["text"])
 
 
-def _placed(marks: dict[str, tuple[str, str, Marked]], text: str, differing: Tally) -> dict[str, Argument]:
+def _placed(marks: dict[str, tuple[str, str, Marked]], text: str, differing: FaultCounter) -> dict[str, Argument]:
     """The argument of each T line, given its place, its type and what it marks."""
     arguments, wrong = {}, []
     counted = in_characters(text, [mark for _, _, mark in marks.values()])

@@ -9,7 +9,7 @@ from ..errors import SetieError
 from ..io.outputs import replacing
 from ..records import ENTITY, RELATION, Argument, Object, Record, Span
 from .brat import LINE_END
-from .tally import Tally
+from .faults import FaultCounter
 from .trimming import without_padding
 
 _UNSAFE = re.compile(r'^\.|[\x00-\x1f/\\:*?"<>|]')
@@ -21,8 +21,8 @@ def write(records: Iterable[Record], path: Path | None) -> None:
         raise SetieError("brat is written to a folder; name it with --out")
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise SetieError(f"{path}: exists already; brat is written to a new or empty folder")
-    lost = Tally("objects left out, since brat needs offsets for every argument")
-    renamed = Tally("labels, roles and types in which spaces or colons became _, since brat allows neither")
+    lost = FaultCounter("objects left out, since brat needs offsets for every argument")
+    renamed = FaultCounter("labels, roles and types in which spaces or colons became _, since brat allows neither")
     taken: Counter[str] = Counter()
     with replacing(path) as folder:
         folder.mkdir()

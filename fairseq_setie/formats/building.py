@@ -9,9 +9,9 @@ HEAD, TAIL = "head", "tail"
 ASPECT, OPINION = "aspect", "opinion"
 
 
-def entity(typed: Argument) -> Object:
-    """The entity whose label is the type of `typed`."""
-    return Object(ENTITY, typed.type or "", (Argument(MENTION, typed.spans, typed.text),))
+def entity(mention: Argument) -> Object:
+    """The entity whose label is the type of `mention`."""
+    return Object(ENTITY, mention.type or "", (Argument(MENTION, mention.spans, mention.text),))
 
 
 def relation(label: str, head: Argument, tail: Argument) -> Object:

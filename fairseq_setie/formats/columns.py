@@ -82,5 +82,5 @@ def _split(line: str, separator: str | None, count: int = 0) -> list[str]:
 
 
 def _mostly_tags(cells: Sequence[str]) -> bool:
-    mask = [cell for cell in cells if cell != UNLABELLED]
-    return 2 * sum(TAG.fullmatch(cell) is not None for cell in mask) > len(mask)
+    labelled = [cell for cell in cells if cell != UNLABELLED]
+    return 2 * sum(TAG.fullmatch(cell) is not None for cell in labelled) > len(labelled)

@@ -14,9 +14,9 @@ from ..text.words import split_words
 from . import bio
 from .building import entity
 from .columns import Columns
+from .faults import FaultCounter
 from .levels import Levels, first_to_read
 from .reading import checked, of_one_record
-from .tally import Tally
 from .writing import write_text
 
 Block = list[tuple[str, str]]
@@ -117,12 +117,12 @@ def _parse(block: Block, columns: Columns) -> list[Sequence[str]]:
 
 
 def write(records: Iterable[Record], path: Path | None) -> None:
-    lost = Tally("objects left out, since conll holds only entities that have one span and do not overlap")
+    lost = FaultCounter("objects left out, since conll holds only entities that have one span and do not overlap")
     write_text(("".join(f"{line}\n" for line in _lines(record, lost)) for record in records), path)
     lost.warn()
 
 
-def _lines(record: Record, lost: Tally) -> Iterator[str]:
+def _lines(record: Record, lost: FaultCounter) -> Iterator[str]:
     entities = flat_entities(record)
     words = _cut(split_words(record.text) if record.tokens is None else record.tokens, entities)
     starts = [start for start, _ in words]

@@ -12,8 +12,8 @@ from typing import Any
 from ..io.files import name_of
 from ..records import EVENT, MENTION, TRIGGER, Argument, Object, Record, Tokenised
 from .building import entity, relation
+from .faults import FaultCounter
 from .reading import Fields, field, optional, parse_json, sentences
-from .tally import Tally
 from .unread import Known
 
 _PREDICTED, _FAILED = "predicted_", "_FAILED_PREDICTION"
@@ -41,7 +41,7 @@ def read_gold(path: Path) -> Iterator[Record]:
 
 def read_predicted(path: Path) -> Iterator[Record]:
     """The `predicted_` fields alone. In a file without any, the usual fields are the predictions."""
-    failed = Tally(f"{name_of(path)}: documents on which DyGIE++ failed, which have no predictions")
+    failed = FaultCounter(f"{name_of(path)}: documents on which DyGIE++ failed, which have no predictions")
     seen: set[bool] = set()
 
     def parse(fields: Fields, id: str) -> list[Record]:

@@ -12,25 +12,25 @@ from ..io.nesting import TOO_DEEP
 
 OPENING = re.compile(r"\s*\[(?:\s*(?P<closed>\]))?")
 _SEPARATOR = re.compile(r"\s*(?:,|(?P<closed>\]))")
-_FILLED = re.compile(r"\S")
+_NON_BLANK = re.compile(r"\S")
 
 
 def items(pieces: Iterator[str], name: str) -> Iterator[tuple[str, str]]:
     """The source of each item, placed at the line where it starts."""
-    window = _Window(pieces)
-    gap = OPENING.match(window.text)
+    buffer = _Buffer(pieces)
+    gap = OPENING.match(buffer.text)
     for number in count(1):
         assert gap
-        window.move_to(gap.end())
-        place = f"{name}:{window.line}"
+        buffer.move_to(gap.end())
+        place = f"{name}:{buffer.line}"
         if gap["closed"]:
             break
         place += f": item {number}"
-        end = _end_of_item(window, place)
-        if not (gap := _SEPARATOR.match(window.text, end)):
+        end = _end_of_item(buffer, place)
+        if not (gap := _SEPARATOR.match(buffer.text, end)):
             raise SetieError(f"{place}: expected a comma or the array's closing ] after it")
-        yield place, window.text[window.start : end]
-    if window.ahead:
+        yield place, buffer.text[buffer.start : end]
+    if buffer.ahead:
         raise SetieError(f"{place}: the file goes on after the end of its JSON array")
 
 
@@ -38,7 +38,7 @@ def invalid(error: json.JSONDecodeError, where: str) -> str:
     return f"invalid JSON at {where}: {error.msg}; expected an array of objects, or one object on each line"
 
 
-class _Window:
+class _Buffer:
     """A part of a file that reaches from `start` to the file's end, or at least past any record that is allowed."""
 
     def __init__(self, pieces: Iterator[str]) -> None:
@@ -57,9 +57,9 @@ class _Window:
         self.line, self.start = self.line_at(index), index
         if self.ahead <= LONGEST_RECORD and (more := self._more()):
             self.text, self.start = self.text[index:] + more, 0
-        if mask := _FILLED.search(self.text, self.start):
-            self.line = self.line_at(mask.start())
-        self.start = mask.start() if mask else len(self.text)
+        if found := _NON_BLANK.search(self.text, self.start):
+            self.line = self.line_at(found.start())
+        self.start = found.start() if found else len(self.text)
 
     def _more(self) -> str:
         more = StringIO()
@@ -68,14 +68,14 @@ class _Window:
         return more.getvalue()
 
 
-def _end_of_item(window: _Window, place: str) -> int:
+def _end_of_item(buffer: _Buffer, place: str) -> int:
     with located(place):
         try:
-            return json.JSONDecoder().raw_decode(window.text, window.start)[1]
+            return json.JSONDecoder().raw_decode(buffer.text, buffer.start)[1]
         except RecursionError:
             raise ValueError(TOO_DEEP) from None
         except json.JSONDecodeError as error:
-            reached = len(window.text) if error.msg.startswith("Unterminated") else error.pos
-            if reached - window.start < LONGEST_RECORD:
-                raise ValueError(invalid(error, f"line {window.line_at(error.pos)}, column {error.colno}")) from None
+            reached = len(buffer.text) if error.msg.startswith("Unterminated") else error.pos
+            if reached - buffer.start < LONGEST_RECORD:
+                raise ValueError(invalid(error, f"line {buffer.line_at(error.pos)}, column {error.colno}")) from None
     raise too_long(place)

@@ -52,8 +52,8 @@ def parse_json(
 
 
 def _parse_each(pieces: Placed, parse: Callable[[str, str], Parsed]) -> Iterator[Record]:
-    mask = ((place, piece.strip()) for place, piece in pieces if piece.strip())
-    for number, (place, piece) in enumerate(mask, 1):
+    non_blank = ((place, piece.strip()) for place, piece in pieces if piece.strip())
+    for number, (place, piece) in enumerate(non_blank, 1):
         with located(place):
             parsed = parse(piece, str(number))
         for record in parsed if isinstance(parsed, list) else [parsed]:
@@ -78,15 +78,15 @@ def of_one_record(lines: Placed, longest: int = LONGEST_RECORD) -> Iterator[tupl
         yield place, line
 
 
-def json_object(source: str) -> Fields:
-    check_nesting(source)
+def json_object(text: str) -> Fields:
+    check_nesting(text)
     try:
-        value = json.loads(source)
+        value = json.loads(text)
     except json.JSONDecodeError as error:
         raise ValueError(json_array.invalid(error, f"column {error.colno}")) from None
     if not isinstance(value, dict):
         raise ValueError(f"expected a JSON object, not {value!r:.40}; is the format right?")
-    if _SURROGATE.search(source) and not is_unicode(json.dumps(value, ensure_ascii=False)):
+    if _SURROGATE.search(text) and not is_unicode(json.dumps(value, ensure_ascii=False)):
         raise ValueError(HALF_A_CHARACTER)
     return value
 

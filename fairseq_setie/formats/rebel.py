@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..records import RELATION, Argument, Object, Record
 from .building import HEAD, TAIL, agrees
+from .faults import FaultCounter
 from .reading import Fields, field, integers, optional, parse_json
-from .tally import Tally
 from .unread import Known
 
 _TERM = Known("surfaceform boundaries type uri annotator")
@@ -17,12 +17,12 @@ _KNOWN = Known("id docid title uri text", triples=_TRIPLE)
 
 def read(path: Path) -> Iterator[Record]:
     """The corpus was annotated by a program, so a surface form that is off is counted rather than refused."""
-    differing = Tally(f"{path}: surface forms that differ from the text at their boundaries, which was used")
+    differing = FaultCounter(f"{path}: surface forms that differ from the text at their boundaries, which was used")
     yield from parse_json(path, partial(_parse, differing), _KNOWN, id_field="docid")
     differing.warn()
 
 
-def _parse(differing: Tally, fields: Fields, id: str) -> Record:
+def _parse(differing: FaultCounter, fields: Fields, id: str) -> Record:
     text = field(fields, "text", str)
 
     def argument(role: str, entity: Fields) -> Argument:

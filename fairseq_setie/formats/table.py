@@ -10,9 +10,9 @@ from pathlib import Path
 from ..errors import SetieError, located
 from ..io.files import LONGEST_RECORD, read_lines
 from ..records import Record
+from .faults import FaultCounter
 from .reading import checked, of_one_record
 from .table_header import Header
-from .tally import Tally
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ def _read(path: Path, delimiters: str, column: str | None) -> Iterator[Record]:
         )
     if any(line.strip() for _, line in head[: header.start]):
         logger.warning("%s: this is the header; what stands above it was skipped", head[header.start][0])
-    empty = Tally("rows without a text, which are records all the same")
+    empty = FaultCounter("rows without a text, which are records all the same")
     id_indices = [index for index in header.matches("id") if index != text_index]
     for number, (place, cells) in enumerate(_rows(chain(head[header.end :], lines), header), 1):
         id = cells[id_indices[0]].strip() if id_indices else ""

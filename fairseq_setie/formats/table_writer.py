@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from ..records import Argument, Object, Record
-from .tally import Tally
+from .faults import FaultCounter
 from .writing import write_text
 
 _ARGUMENT = "role", "type", "text", "start", "end"
@@ -32,7 +32,7 @@ def write_tsv(records: Iterable[Record], path: Path | None) -> None:
 
 
 def _write(records: Iterable[Record], path: Path | None, delimiter: str) -> None:
-    cut = Tally(f"cells cut short, since a spreadsheet's hold {_LONGEST_CELL:,} characters; jsonl keeps all")
+    cut = FaultCounter(f"cells cut short, since a spreadsheet's hold {_LONGEST_CELL:,} characters; jsonl keeps all")
     tables = (_table(_rows(record, cut), delimiter) for record in records)
     write_text(chain([_BOM + _table([COLUMNS], delimiter)], tables), path)
     cut.warn()
@@ -44,7 +44,7 @@ def _table(rows: Iterable[Iterable[str]], delimiter: str) -> str:
     return table.getvalue()
 
 
-def _rows(record: Record, cut: Tally) -> Iterator[list[str]]:
+def _rows(record: Record, cut: FaultCounter) -> Iterator[list[str]]:
     def cell(text: str) -> str:
         whole = _inert(text)
         fitting = _fit(whole)

@@ -13,20 +13,20 @@ from ..text.words import words_of
 from . import bio
 from .building import entity
 from .conll import cell, flat_entities
+from .faults import FaultCounter
 from .reading import of_one_record
-from .tally import Tally
 from .writing import write_text
 
 
 def write(records: Iterable[Record], path: Path | None) -> None:
-    lost = Tally("objects left out, since tags hold only entities that have one span and share no word")
-    widened = Tally("entities widened to whole words")
+    lost = FaultCounter("objects left out, since tags hold only entities that have one span and share no word")
+    widened = FaultCounter("entities widened to whole words")
     write_text(("".join(f"{tag}\n" for tag in _tags(record, lost, widened)) + "\n" for record in records), path)
     lost.warn()
     widened.warn()
 
 
-def _tags(record: Record, lost: Tally, widened: Tally) -> list[str]:
+def _tags(record: Record, lost: FaultCounter, widened: FaultCounter) -> list[str]:
     """No word is split, since the tags have to line up with the words of the input."""
     words = words_of(record)
     starts, ends = [start for start, _ in words], [end for _, end in words]

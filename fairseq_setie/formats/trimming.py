@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..errors import located
 from ..records import Argument, Object, Record, Span
-from .tally import Tally
+from .faults import FaultCounter
 
 
 def trimmed(records: Iterable[Record], file: str) -> Iterator[Record]:
@@ -13,8 +13,8 @@ def trimmed(records: Iterable[Record], file: str) -> Iterator[Record]:
     trimmer = _Trimmer(file)
     for record in records:
         yield trimmer.record(record) if _is_padded(record) else record
-    for tally in trimmer.spans, trimmer.blank, trimmer.names:
-        tally.warn()
+    for counter in trimmer.spans, trimmer.blank, trimmer.names:
+        counter.warn()
 
 
 def _is_padded(record: Record) -> bool:
@@ -45,9 +45,9 @@ def without_padding(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
 class _Trimmer:
     def __init__(self, file: str) -> None:
         self.file, self.place = file, ""
-        self.spans = Tally(f"{file}: arguments whose outer white space was trimmed")
-        self.blank = Tally(f"{file}: arguments of white space alone, which no model can find")
-        self.names = Tally(f"{file}: labels, roles and types whose outer white space was trimmed")
+        self.spans = FaultCounter(f"{file}: arguments whose outer white space was trimmed")
+        self.blank = FaultCounter(f"{file}: arguments of white space alone, which no model can find")
+        self.names = FaultCounter(f"{file}: labels, roles and types whose outer white space was trimmed")
 
     def record(self, record: Record) -> Record:
         self.place = f"record {record.id}"

@@ -52,10 +52,10 @@ def whole_lines(pieces: Placed, longest: int = LONGEST_RECORD) -> Iterator[tuple
 def read_pieces(path: Path, newline: str | None = None, longest: int = LONGEST_RECORD) -> Iterator[tuple[str, str]]:
     """As `read_lines`, but a line of over `longest` characters comes in several pieces."""
     name, number = name_of(path), 1
-    source = sys.stdin.fileno() if path == STDIN else path
+    handle = sys.stdin.fileno() if path == STDIN else path
     opener: Any = gzip.open if path.suffix == ".gz" else open
     try:
-        with opener(source, "rt", encoding="utf-8-sig", errors="surrogateescape", newline=newline) as file:
+        with opener(handle, "rt", encoding="utf-8-sig", errors="surrogateescape", newline=newline) as file:
             for piece in iter(partial(file.readline, longest + 1), ""):
                 if not is_unicode(piece):
                     raise SetieError(f"{name}:{number}: this is not UTF-8 text; save the file as UTF-8")

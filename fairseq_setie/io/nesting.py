@@ -10,11 +10,11 @@ _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # as signed bytes, 1 for
 _OTHERS = bytes(set(range(256)) - set(b'[{]}"'))
 
 
-def check_nesting(source: str) -> None:
-    """Raise `ValueError` if the JSON text `source` nests beyond the limit. It need not be valid."""
-    if source.count("[") + source.count("{") <= MAX_NESTING:
+def check_nesting(text: str) -> None:
+    """Raise `ValueError` if the JSON in `text` nests beyond the limit. It need not be valid."""
+    if text.count("[") + text.count("{") <= MAX_NESTING:
         return
-    unescaped = source.encode("ascii", "ignore").replace(b"\\\\", b"").replace(b'\\"', b"")
+    unescaped = text.encode("ascii", "ignore").replace(b"\\\\", b"").replace(b'\\"', b"")
     steps_and_quotes = unescaped.translate(_STEPS, _OTHERS).replace(b'""', b"")
     steps = b"".join(steps_and_quotes.split(b'"')[::2])  # every other part lies inside a string
     if max(accumulate(array("b", steps)), default=0) > MAX_NESTING:

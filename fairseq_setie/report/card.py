@@ -40,16 +40,16 @@ def _context(passages: Sequence[dict[str, Any]]) -> Html:
 
 def _passage(passage: dict[str, Any]) -> Html:
     score = passage.get("score")
-    source = passage.get("doc_id"), f"{score:.2f}" if isinstance(score, float) else score
-    cited = " · ".join(str(part) for part in source if part is not None)
+    origin = passage.get("doc_id"), f"{score:.2f}" if isinstance(score, float) else score
+    cited = " · ".join(str(part) for part in origin if part is not None)
     return tag("blockquote", tag("div", str(passage.get("text", "")), dir="auto"), tag("cite", cited) if cited else "")
 
 
 def _cells(record: Record, finding: Finding, places: Places) -> list[Html]:
     outcome = tag("em", "" if finding.outcome == UNSCORED else finding.outcome.replace("-", " "))
     head, *tail = (_argument(record, argument, places) for argument in finding.arguments)
-    shape = "arrow" if tail else "event" if finding.measure == TRIGGER else None
-    return [outcome, head, tag("b", finding.label, class_=shape), *tail, _confidence(finding.score)]
+    style = "arrow" if tail else "event" if finding.measure == TRIGGER else None
+    return [outcome, head, tag("b", finding.label, class_=style), *tail, _confidence(finding.score)]
 
 
 def _argument(record: Record, argument: Argument, places: Places) -> Html:

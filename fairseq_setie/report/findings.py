@@ -9,7 +9,7 @@ from ..scoring.facts import Fact, facts
 from ..scoring.matching import Verdict
 from ..scoring.measures import DISCONTINUOUS, MEASURES
 
-HIT, FALSE_ALARM, MISS, UNSCORED = OUTCOMES = ("hit", "false-alarm", "miss", "unscored")
+HIT, FALSE_POSITIVE, MISS, UNSCORED = OUTCOMES = ("hit", "false-positive", "miss", "unscored")
 LISTED = [measure for measure in MEASURES if measure != DISCONTINUOUS]
 """Discontinuous entities are listed among the others."""
 
@@ -22,18 +22,18 @@ class Finding(NamedTuple):
     @property
     def arguments(self) -> tuple[Argument, ...]:
         """One for an entity or a trigger; head and tail for a relation; the trigger and itself for an argument."""
-        arguments = self.fact.source.arguments
+        arguments = self.fact.item.arguments
         if self.measure == RELATION:
             return arguments
         return (arguments[0], arguments[self.fact.position]) if self.fact.position else arguments[:1]
 
     @property
     def label(self) -> str:
-        return self.fact.label if self.fact.position else self.fact.source.label
+        return self.fact.label if self.fact.position else self.fact.item.label
 
     @property
     def score(self) -> float | None:
-        return None if self.outcome == MISS else self.fact.source.score
+        return None if self.outcome == MISS else self.fact.item.score
 
 
 def findings_of(
@@ -45,7 +45,7 @@ def findings_of(
     ranks = {id(item): rank for rank, item in enumerate(record.objects)}
 
     def order(finding: Finding) -> tuple[object, ...]:
-        item = finding.fact.source
+        item = finding.fact.item
         # An event's arguments follow its trigger, and the missed ones follow the predicted event that they belong to.
         rank = ranks.get(id(item), len(ranks))
         return item.kind == EVENT, item.arguments[0].spans, item.label, rank, finding.fact.position
@@ -62,4 +62,4 @@ def _under(measure: str, record: Record, judged: Mapping[str, list[Verdict]]) ->
 def _outcome(verdict: Verdict) -> str:
     if verdict.predicted is None:
         return MISS
-    return HIT if verdict.gold else FALSE_ALARM
+    return HIT if verdict.gold else FALSE_POSITIVE

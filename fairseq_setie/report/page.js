@@ -1,7 +1,7 @@
 // Filtering and paging. Records arrive already drawn, each as the text of a noscript element.
 
 const PAGE_SIZE = 25;
-const OUTCOMES = { hit: ["hit", "hits"], miss: ["miss", "misses"], "false-alarm": ["false alarm", "false alarms"] };
+const OUTCOMES = { hit: ["hit", "hits"], miss: ["miss", "misses"], "false-positive": ["false positive", "false positives"] };
 
 const form = document.getElementById("filters");
 const list = document.getElementById("records");

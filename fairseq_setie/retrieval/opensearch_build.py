@@ -17,7 +17,7 @@ from .terms import terms, title_key
 logger = logging.getLogger(__name__)
 
 
-class Stored(NamedTuple):
+class BuiltIndex(NamedTuple):
     """An index that `build` made, whole or not."""
 
     name: str
@@ -42,7 +42,7 @@ def build(documents: Iterable[Document], url: str, overwrite: bool) -> int:
     return count
 
 
-def published(client: OpenSearch, alias: str, url: str) -> Stored | None:
+def published(client: OpenSearch, alias: str, url: str) -> BuiltIndex | None:
     """The index behind `alias`, if there is one."""
     found = client.indices.get(index=alias, ignore_unavailable="true")
     if not all(isinstance(index, dict) and "mappings" in index for index in found.values()):
@@ -53,17 +53,17 @@ def published(client: OpenSearch, alias: str, url: str) -> Stored | None:
     return ours[0] if ours else None
 
 
-def _ours(indexes: Json, alias: str) -> list[Stored]:
+def _ours(indexes: Json, alias: str) -> list[BuiltIndex]:
     """A copy of one of our indexes has the same mark, but another name."""
     marks = {name: index["mappings"].get("_meta", {}).get("setie") for name, index in indexes.items()}
     return [
-        Stored(name, mark.get("format"), set(indexes[name]["aliases"]))
+        BuiltIndex(name, mark.get("format"), set(indexes[name]["aliases"]))
         for name, mark in marks.items()
         if isinstance(mark, dict) and (mark.get("index"), mark.get("alias")) == (name, alias)
     ]
 
 
-def _replaceable(client: OpenSearch, alias: str, url: str, overwrite: bool) -> Stored | None:
+def _replaceable(client: OpenSearch, alias: str, url: str, overwrite: bool) -> BuiltIndex | None:
     if (old := published(client, alias, url)) and not overwrite:
         raise SetieError(f"{url} holds an index already; pass --overwrite to replace it, or choose another name")
     return old
@@ -106,7 +106,7 @@ def _create(client: OpenSearch, name: str, alias: str) -> None:
 
 def _fill(client: OpenSearch, name: str, documents: Iterable[Document], url: str) -> int:
     count = 0
-    for position, fault in bulk_create(client, _unfinished(name), _sources(documents)):
+    for position, fault in bulk_create(client, _unfinished(name), _bodies(documents)):
         if fault:
             raise SetieError(f"{url}: document {position + 1:,} of the corpus was not stored: {fault}")
         count += 1
@@ -120,13 +120,13 @@ def _fill(client: OpenSearch, name: str, documents: Iterable[Document], url: str
     return count
 
 
-def _sources(documents: Iterable[Document]) -> Iterator[Json]:
+def _bodies(documents: Iterable[Document]) -> Iterator[Json]:
     for position, document in enumerate(documents):
         found = " ".join(terms(document.title) + terms(document.text))
         yield document._asdict() | {"terms": found, "key": title_key(document.title) or None, "position": position}
 
 
-def _publish(client: OpenSearch, name: str, alias: str, old: Stored | None, url: str) -> None:
+def _publish(client: OpenSearch, name: str, alias: str, old: BuiltIndex | None, url: str) -> None:
     """All in one step, so that a search finds the old index or the new one."""
     actions = [{"add": {"index": name, "alias": alias}}, {"remove": {"index": name, "alias": _unfinished(name)}}]
     if old and old.aliases == {alias}:

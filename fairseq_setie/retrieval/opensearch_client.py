@@ -58,14 +58,16 @@ def connect(url: str) -> tuple[OpenSearch, str]:
     return client, name
 
 
-def bulk_create(client: OpenSearch, alias: str, sources: Iterable[Json]) -> Iterator[tuple[int, str | None]]:
-    """Each source's position, and why the server rejected it, if it did. Those that are retried come late."""
-    for pending in _bulks(map(client.transport.serializer.dumps, sources)):
+def bulk_create(client: OpenSearch, alias: str, documents: Iterable[Json]) -> Iterator[tuple[int, str | None]]:
+    """Each document's position, and why the server rejected it, if it did. Those that are retried come late."""
+    for pending in _bulks(map(client.transport.serializer.dumps, documents)):
         attempt = 0
         while pending:
             if attempt:
                 time.sleep(_wait(attempt - 1))
-            body = [line for number, source in pending.items() for line in ({"create": {"_id": str(number)}}, source)]
+            body = [
+                line for number, document in pending.items() for line in ({"create": {"_id": str(number)}}, document)
+            ]
             # Without `require_alias`, the server would create anew an index that was deleted meanwhile.
             items = client.bulk(body=body, index=alias, require_alias="true")["items"]
             for number, item in zip(list(pending), items, strict=True):
@@ -77,16 +79,16 @@ def bulk_create(client: OpenSearch, alias: str, sources: Iterable[Json]) -> Iter
             attempt += 1
 
 
-def _bulks(sources: Iterable[str]) -> Iterator[dict[int, str]]:
-    """As many sources as one request may hold, by their positions."""
+def _bulks(documents: Iterable[str]) -> Iterator[dict[int, str]]:
+    """As many documents as one request may hold, by their positions."""
     bulk: dict[int, str] = {}
     size = 0
-    for number, source in enumerate(sources):
-        length = len(source.encode(errors="surrogatepass"))
+    for number, document in enumerate(documents):
+        length = len(document.encode(errors="surrogatepass"))
         if bulk and (len(bulk) == BULK_DOCUMENTS or size + length > BULK_BYTES):
             yield bulk
             bulk, size = {}, 0
-        bulk[number] = source
+        bulk[number] = document
         size += length
     yield bulk
 

@@ -14,7 +14,7 @@ def calibration_error(verdicts: Iterable[Verdict]) -> float | None:
     """The expected calibration error in points, or None if there are no scores or they are not probabilities."""
     gaps, scored = [0.0] * BINS, 0
     for gold, predicted in verdicts:
-        if predicted is None or (score := predicted.source.score) is None:
+        if predicted is None or (score := predicted.item.score) is None:
             continue
         if not 0 <= score <= 1:
             return None

@@ -14,7 +14,7 @@ from .matching import Verdict
 from .measures import MEASURES, headline, measures_of
 from .results import Overall, Result
 from .rule import Rule
-from .tally import judge_all, tally, totals
+from .totals import counts_by_record, judge_all, totals
 
 if TYPE_CHECKING:
     from .resampling import Resampler
@@ -65,7 +65,7 @@ class _Scorer:
 
     def _summed(self, verdicts: list[list[list[Verdict]]], measure: str, rule: Rule) -> Result:
         """`verdicts` holds those of each system on each record."""
-        ours, theirs = tally(verdicts[0]), tally(verdicts[1]) if verdicts[1:] else None
+        ours, theirs = counts_by_record(verdicts[0]), counts_by_record(verdicts[1]) if verdicts[1:] else None
         labels, averages = totals(ours), {}
         for name in self.averages:
             average = AVERAGES[name]

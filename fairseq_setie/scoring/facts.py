@@ -20,7 +20,7 @@ class Fact(NamedTuple):
     """The fact as its arguments' own spans state it."""
     keys: frozenset[Hashable]
     """The fact as any of its arguments' mentions would state it."""
-    source: Object
+    item: Object
     position: int = 0
     """Which of an event's arguments the fact is about."""
 
@@ -53,8 +53,8 @@ def _relation(item: Object, places: Sequence[Sequence[Hashable]], rule: Rule) ->
     return _fact(item.label, list(map(frozenset, pairs) if item.label in rule.symmetric else pairs), item)
 
 
-def _fact(label: str, keys: Sequence[Hashable], source: Object, position: int = 0) -> Fact:
-    return Fact(label, keys[0], frozenset(keys), source, position)
+def _fact(label: str, keys: Sequence[Hashable], item: Object, position: int = 0) -> Fact:
+    return Fact(label, keys[0], frozenset(keys), item, position)
 
 
 def _places(argument: Argument, rule: Rule, text: str) -> Sequence[Hashable]:

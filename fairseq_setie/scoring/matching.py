@@ -11,7 +11,7 @@ from .rule import Rule
 
 
 class Verdict(NamedTuple):
-    """A hit has both facts, a miss only the gold one, and a false alarm only the predicted one."""
+    """A hit has both facts, a miss only the gold one, and a false positive only the predicted one."""
 
     gold: Fact | None
     predicted: Fact | None

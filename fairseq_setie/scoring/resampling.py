@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .counts import Counts, Score
 from .results import CONFIDENCE, Comparison, Interval
-from .tally import Tally
+from .totals import RecordCounts
 
 Average = Callable[[Iterable[Counts]], Score]
 Array = NDArray[np.float64]
@@ -22,13 +22,13 @@ class Resampler:
     samples: int = 1000
     seed: int = 1
 
-    def intervals(self, records: Tally, average: Average) -> dict[str, Interval]:
+    def intervals(self, records: RecordCounts, average: Average) -> dict[str, Interval]:
         """The percentile bootstrap interval of precision, recall and F1."""
         (counts,) = _arrays(records)
         scores = [_score(_weighted(counts, draw), average) for draw in self._draws(len(records))]
         return dict(zip(Score._fields, map(_interval, zip(*scores, strict=True)), strict=True))
 
-    def compare(self, records: Tally, others: Tally, average: Average) -> Comparison:
+    def compare(self, records: RecordCounts, others: RecordCounts, average: Average) -> Comparison:
         """Two systems on the same records: a paired bootstrap interval, and a paired randomisation test."""
 
         def lead(one: Array, other: Array) -> float:
@@ -59,12 +59,12 @@ class Resampler:
         return (random.integers(2, size=size) for _ in range(self.samples))
 
 
-def _arrays(*tallies: Tally) -> Array:
-    """Hits, gold and predicted, of shape (tallies, records, labels, 3)."""
-    labels = sorted({label for records in tallies for record in records for label in record})
+def _arrays(*systems: RecordCounts) -> Array:
+    """Hits, gold and predicted, of shape (systems, records, labels, 3)."""
+    labels = sorted({label for records in systems for record in records for label in record})
     columns = {label: column for column, label in enumerate(labels)}
-    arrays = np.zeros((len(tallies), len(tallies[0]), len(labels), 3))
-    for array, records in zip(arrays, tallies, strict=True):
+    arrays = np.zeros((len(systems), len(systems[0]), len(labels), 3))
+    for array, records in zip(arrays, systems, strict=True):
         for row, record in zip(array, records, strict=True):
             for label, counts in record.items():
                 row[columns[label]] = counts.hits, counts.gold, counts.predicted

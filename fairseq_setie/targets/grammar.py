@@ -17,7 +17,7 @@ Fields = tuple[Any, ...]
 class SpanReader(Protocol):
     """How spans of one source are written. `read` stands for a span's ids so far, and starts as ()."""
 
-    def options(self, read: Any) -> Iterable[int]: ...
+    def allowed_ids(self, read: Any) -> Iterable[int]: ...
 
     def advance(self, read: Any, id: int) -> Hashable | None:
         """None if `id` cannot come next."""
@@ -119,14 +119,14 @@ class Match:
     def start(cls, node: Node, reader: SpanReader) -> "Match":
         return cls(reader, {(node, None): ()})
 
-    def options(self) -> list[int]:
+    def allowed_ids(self) -> list[int]:
         """The ids that may come next."""
         ids: set[int] = set()
         for node, read in self.ways:
             if read is None:
                 ids.update(node.ids)
             if read is not None or node.spans:
-                ids.update(self.reader.options(read or ()))
+                ids.update(self.reader.allowed_ids(read or ()))
         return sorted(ids)
 
     def advance(self, id: int) -> "Match":

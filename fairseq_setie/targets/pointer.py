@@ -122,7 +122,7 @@ class Positions:
             ids += (*(self.separator if ids else ()), self.offset + first, self.offset + last)
         return ids
 
-    def options(self, read: Ids) -> list[int]:
+    def allowed_ids(self, read: Ids) -> list[int]:
         starts, ends = self.source.start_positions, self.source.end_positions
         step = len(read) % (2 + len(self.separator))
         if step == 1:
@@ -138,7 +138,7 @@ class Positions:
         return [self.offset + position for position in positions]
 
     def advance(self, read: Ids, id: int) -> Ids | None:
-        return (*read, id) if id in self.options(read) else None
+        return (*read, id) if id in self.allowed_ids(read) else None
 
     def mentions(self, read: Ids) -> tuple[Mention, ...]:
         positions = [id - self.offset for id in read if id >= self.offset]

@@ -70,7 +70,7 @@ class Copies:
             return [(start, start) for start in self.source.starts]
         return [(first, last + 1) for first, last in read if last < self.source.end_positions[-1]]
 
-    def options(self, read: tuple[tuple[int, int], ...]) -> list[int]:
+    def allowed_ids(self, read: tuple[tuple[int, int], ...]) -> list[int]:
         return [self.source.ids[last] for _, last in self._runs(read)]
 
     def advance(self, read: tuple[tuple[int, int], ...], id: int) -> Hashable | None:

@@ -43,15 +43,15 @@ def in_page(setie, files):
 
 def test_filters(in_page):
     statuses = {
-        "{}": "40 of 40 records · 40 hits · 40 misses · 30 false alarms",
+        "{}": "40 of 40 records · 40 hits · 40 misses · 30 false positives",
         "{outcome: 'miss'}": "30 of 40 records · 40 misses",
-        "{search: 'PEOPLE'}": "10 of 40 records · 10 hits · 10 misses · 10 false alarms",
+        "{search: 'PEOPLE'}": "10 of 40 records · 10 hits · 10 misses · 10 false positives",
         "{search: 'rome', outcome: 'hit'}": "20 of 40 records · 30 hits",
         "{search: '(['}": "0 of 40 records",
         "{least: 0.85}": "10 of 40 records · 10 hits",
-        "{least: 0.4, most: 0.6}": "20 of 40 records · 20 false alarms",
-        "{label: document.querySelector('[label=relation] option').value, outcome: 'miss false-alarm'}": (
-            "10 of 40 records · 10 misses · 10 false alarms"
+        "{least: 0.4, most: 0.6}": "20 of 40 records · 20 false positives",
+        "{label: document.querySelector('[label=relation] option').value, outcome: 'miss false-positive'}": (
+            "10 of 40 records · 10 misses · 10 false positives"
         ),
     }
     assert in_page(f"[{', '.join(statuses)}].map(filter)") == list(statuses.values())

@@ -18,7 +18,7 @@ def test_the_rows_add_up_to_the_scores(setie, rule):
     hits, gold, predicted = (sum(measure[name] for measure in measures) for name in ("hits", "gold", "predicted"))
     assert setie("report", "pred", "--gold", "gold", "--out", "r.html", *rule.split()) == (0, "", "wrote r.html\n")
     page = Path("r.html").read_text()
-    rows = [page.count(f'<li class="{outcome}"') for outcome in ("hit", "miss", "false-alarm", "unscored")]
+    rows = [page.count(f'<li class="{outcome}"') for outcome in ("hit", "miss", "false-positive", "unscored")]
     assert rows == [hits, gold - hits, predicted - hits, 0]
     assert all(f"<b>{measure['f1']:.2f}</b> F1" in page and measure["signature"] in page for measure in measures)
 

@@ -72,7 +72,7 @@ def case(request, backbones):
 def accepts(target, source, ids):
     match = target.start(source)
     for id in ids:
-        if id not in match.options():
+        if id not in match.allowed_ids():
             return False
         match = match.advance(id)
     return match.fields() is not None

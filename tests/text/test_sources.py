@@ -38,10 +38,10 @@ def test_a_line_end_ends_a_sentence_but_pre_tokenised_text_stays_whole(config):
     assert windows(config, Tokenised(["Hot", ".", "Cold"]).record("1", ())) == ["Hot . Cold"]
 
 
-def test_text_as_typed_gets_the_ids_of_tokenised_text(config):
-    typed, tokenised = Record("1", "It  wasn’t “cold”, (really).\n"), 'It was n\'t " cold " , ( really ) .'
+def test_raw_text_gets_the_ids_of_tokenised_text(config):
+    raw, tokenised = Record("1", "It  wasn’t “cold”, (really).\n"), 'It was n\'t " cold " , ( really ) .'
     (source,), (expected,) = (
-        config.windowing.sources(typed),
+        config.windowing.sources(raw),
         config.windowing.sources(Tokenised(tokenised.split()).record("1", ())),
     )
     assert source.ids == expected.ids

@@ -58,8 +58,8 @@ def refuse_existing(path: Path, option: str = "--out") -> None:
 def check_not_input(path: Path, inputs: Inputs, option: str = "--out") -> None:
     """Refuse `path` if replacing it would delete a file that is read, under whatever name."""
     replaced = {identity: file for file in _files(path, own_only=True) if (identity := _identity(file))}
-    for source in filter(None, inputs if replaced else ()):
-        for identity in map(_identity, _files(Path(source))):
+    for name in filter(None, inputs if replaced else ()):
+        for identity in map(_identity, _files(Path(name))):
             if identity in replaced:
                 raise SetieError(f"{replaced[identity]} is an input of this command; choose another name for {option}")
 

@@ -7,7 +7,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Tally:
+class FaultCounter:
     fault: str
     count: int = 0
     first: str = ""

@@ -8,7 +8,7 @@ from .counts import Counts
 from .matching import Verdict, by_label, judge
 from .rule import Rule
 
-Tally = list[dict[str, Counts]]
+RecordCounts = list[dict[str, Counts]]
 """Each record's counts by label. Records stay apart because they are what resampling draws."""
 
 
@@ -19,11 +19,11 @@ def judge_all(gold: Iterable[Record], predicted: Iterable[Record], measure: str,
     ]
 
 
-def tally(records: Iterable[list[Verdict]]) -> Tally:
+def counts_by_record(records: Iterable[list[Verdict]]) -> RecordCounts:
     return [by_label(verdicts) for verdicts in records]
 
 
-def totals(records: Tally) -> dict[str, Counts]:
+def totals(records: RecordCounts) -> dict[str, Counts]:
     """Each label's counts over all records, with the labels sorted."""
     labels: defaultdict[str, Counts] = defaultdict(Counts)
     for record in records:
