@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from random import Random
 
 from ..models.config import ModelConfig
-from ..records import ENTITY, Argument, Object, Record, Span
+from ..records import ENTITY, Argument, Object, Record
 from ..targets import in_reference_order
 from ..targets.grammar import Mention
 from ..targets.units import Example
 from ..text.sources import Source
+from ..text.words import trimmed_span
 from .placing import Placing
 
 CUT = "spans that cut a word, which was split there"
@@ -81,7 +82,7 @@ def _home(item: Object, sources: list[Source], starts: list[int]) -> tuple[int, 
 
     def by_window(argument: Argument) -> Iterator[tuple[int, Mention]]:
         for mention in reversed((argument.spans, *((span,) for span in argument.mentions))):
-            trimmed = tuple(_trimmed(span, sources[0].text) for span in mention)
+            trimmed = tuple(trimmed_span(span, sources[0].text) for span in mention)
             index = bisect_right(starts, trimmed[0][0]) - 1
             if all(map(sources[index].holds, trimmed)):
                 yield index, trimmed
@@ -91,13 +92,6 @@ def _home(item: Object, sources: list[Source], starts: list[int]) -> tuple[int, 
     if (index := min(set.intersection(*windows), default=None)) is None:
         return None
     return index, [each[index] if each else () for each in places]
-
-
-def _trimmed(span: Span, text: str) -> Span:
-    """`span` without white space at its edges, unless it holds nothing else."""
-    covered = text[span[0] : span[1]]
-    start = span[0] + covered.find(stripped := covered.strip())
-    return (start, start + len(stripped)) if stripped else span
 
 
 def _snapped(argument: Argument, place: Mention, source: Source, notes: Counter[str]) -> Argument:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..errors import located
 from ..io.files import name_of, read_lines
 from ..records import ENTITY, MENTION, Record, Span, Tokenised
-from ..text.words import split_words
+from ..text.words import split_words, trimmed_span
 from . import bio
 from .building import entity
 from .columns import Columns
@@ -123,7 +123,7 @@ def write(records: Iterable[Record], path: Path | None) -> None:
 
 
 def _lines(record: Record, lost: FaultCounter) -> Iterator[str]:
-    entities = flat_entities(record)
+    entities = _with_padding(flat_entities(record), record)
     words = _cut(split_words(record.text) if record.tokens is None else record.tokens, entities)
     starts = [start for start, _ in words]
     ends = [
@@ -149,6 +149,13 @@ def flat_entities(record: Record) -> dict[Span, str]:
         if all(end <= other_start or other_end <= start for other_start, other_end in kept):
             kept[start, end] = label
     return kept
+
+
+def _with_padding(entities: dict[Span, str], record: Record) -> dict[Span, str]:
+    """`entities`, widened over the outer white space of their tokens, which would else be cut off as a token."""
+    edges = (zip(trimmed_span(token, record.text), token, strict=True) for token in record.tokens or ())
+    outer = {inner: edge for inner, edge in chain.from_iterable(edges) if inner != edge}
+    return {(outer.get(start, start), outer.get(end, end)): label for (start, end), label in entities.items()}
 
 
 def _cut(words: Iterable[Span], entities: Iterable[Span]) -> list[Span]:

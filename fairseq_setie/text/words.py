@@ -26,9 +26,17 @@ def split_words(text: str) -> list[Span]:
 
 
 def words_of(record: Record) -> list[Span]:
+    """The record's non-empty tokens, trimmed as spans are; or, if it has none, the words of its text."""
     if record.tokens is None:
         return split_words(record.text)
-    return [(start, end) for start, end in record.tokens if start < end]
+    return [trimmed_span((start, end), record.text) for start, end in record.tokens if start < end]
+
+
+def trimmed_span(span: Span, text: str) -> Span:
+    """`span` without white space at its edges, unless it holds nothing else."""
+    covered = text[span[0] : span[1]]
+    start = span[0] + covered.find(stripped := covered.strip())
+    return (start, start + len(stripped)) if stripped else span
 
 
 def starts_sentence(text: str, words: list[Span], index: int) -> bool:
