@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .. import formats
+from ..data.spellings import symmetric_labels
 from ..errors import SetieError, located
 from ..formats import conll, tags
 from ..formats.schema_file import read_schema
@@ -113,7 +114,7 @@ def _rule(args: argparse.Namespace, gold: Sequence[Record]) -> Rule:
         raise SetieError(f"{args.gold}: some arguments have no offsets; leave out --match to compare strings")
     if unknown := set(args.symmetric) - {item.label for item in objects_of(gold)}:
         logger.warning(f"--symmetric names labels that gold lacks: {', '.join(sorted(unknown))}")
-    symmetric = args.symmetric + (read_schema(args.schema).symmetric if args.schema else [])
+    symmetric = args.symmetric + (symmetric_labels(read_schema(args.schema), gold) if args.schema else [])
     read_as = {options.annotated_format(args.format, args.gold), options.annotated_format(args.pred_format, args.pred)}
     return Rule.for_gold(
         gold,

@@ -3,11 +3,11 @@
 import json
 import logging
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from ..errors import SetieError
-from ..records import ENTITY, KINDS, Record
+from ..records import ENTITY, KINDS, RELATION, Record
 from ..schema import Schema
 
 logger = logging.getLogger(__name__)
@@ -64,6 +64,14 @@ class Spellings:
         names = {new: schema.names[old] for new, old in meant.items() if old in schema.names}
         symmetric = [new for new, old in meant.items() if old in schema.symmetric]
         return replace(schema, names=names | schema.names, symmetric=[*schema.symmetric, *symmetric])
+
+
+def symmetric_labels(schema: Schema, records: Iterable[Record]) -> list[str]:
+    """The symmetric labels of `schema`, and the spellings in `records` that training would take them for."""
+    spellings = Spellings(schema)
+    for record in records:
+        spellings.add(record, [RELATION], file="")
+    return spellings.respelt(replace(schema, names={})).symmetric
 
 
 def _names_in(schema: Schema) -> Iterator[_Name]:

@@ -23,6 +23,8 @@ FILES = {
     "pred": "hot soup####[([0], [1], 'POS')]\nbad tea , bad jam####[([1], [0], 'NEG'), ([4], [0], 'NEG')]\n",
     "twice": "hot soup####[([1], [0], 'POS'), ([1], [0], 'POS')]\nbad tea , bad jam####[]\n",
     "schema": '{"symmetric": ["POS"]}',
+    "lower-schema": '{"symmetric": ["pos"]}',
+    "two-cases": '{"relations": {"pos": ["a", "b"], "POS": ["aspect", "opinion"]}, "symmetric": ["pos"]}',
     "empty": "",
     "mixed": record(
         "hot soup",
@@ -68,6 +70,8 @@ def score(capsys):
         (f"gold pred {ASTE} --match strings", (2, 3, 3), 66.67, "match:strings"),
         (f"gold pred {ASTE} --symmetric NEG,POS", (2, 3, 3), 66.67, "symmetric:NEG,POS"),
         (f"gold pred {ASTE} --schema schema", (2, 3, 3), 66.67, "symmetric:POS"),
+        (f"gold pred {ASTE} --schema lower-schema", (2, 3, 3), 66.67, "symmetric:POS,pos|"),
+        (f"gold pred {ASTE} --schema two-cases", (1, 3, 3), 33.33, "symmetric:pos|"),
         (f"gold twice {ASTE}", (1, 3, 1), 50, "count:sets"),
         (f"gold twice {ASTE} --multiset", (1, 3, 2), 40, "count:multisets"),
         ("mixed placed", (1, 1, 1), 100, "relation|"),
