@@ -5,12 +5,16 @@ from contextlib import contextmanager
 
 
 class SetieError(Exception):
-    """A fault in the input or the options. The message names the cause; commands print no traceback."""
+    """A fault in the user's input, options or stored files, as opposed to a bug.
+
+    Its one argument is the message, which names the cause and, where there is one, the way out. The `setie` command
+    prints that message without a traceback.
+    """
 
 
 @contextmanager
 def located(place: str) -> Iterator[None]:
-    """Report whatever goes wrong while one piece of input is read as `place: cause`."""
+    """Turn an error raised while parsing one piece of input into `SetieError("place: cause")`."""
     try:
         yield
     except KeyError as error:
@@ -23,7 +27,7 @@ def located(place: str) -> Iterator[None]:
 
 @contextmanager
 def undamaged(origin: object) -> Iterator[None]:
-    """Report whatever goes wrong while something stored is rebuilt as damage to `origin`."""
+    """Turn an error raised while loading stored data into a `SetieError` that names `origin` as damaged."""
     try:
         yield
     except Exception as error:  # torch, safetensors and sentencepiece each have their own, and `tokenizers` a bare one

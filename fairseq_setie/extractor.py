@@ -17,13 +17,31 @@ from .retrieval import Retriever
 from .retrieval.context import with_context
 
 _CHUNK_RECORDS, _CHUNK_CHARACTERS = 512, 200_000
-"""How much is sorted by length together, and so held in memory at once."""
+"""The most input that is held in memory at once, and sorted by length into batches."""
 
 
 class Extractor:
-    """Finds the objects in texts. One extractor can serve several threads.
+    """A trained model that finds the objects in texts. Get one from `Extractor.load`; threads may share it.
 
-    >>> Extractor.load("MODEL").extract(["The soup was cold."])
+    The constructor is for a model that is already in memory.
+
+    Args:
+        model: The network, in evaluation mode and on its device.
+        config: The model's config, with its schema and tokenizer.
+        decoding: The settings of the search, and the threshold.
+        index: Where a model that reads context retrieves it: an index's folder or URL, or a `Retriever`.
+        device: The device of the re-ranker, if `index` is a folder or a URL.
+
+    Raises:
+        SetieError: The index cannot be opened, the model reads no context, or it cannot use these settings.
+
+    Example:
+        >>> from fairseq_setie import Extractor
+        >>> extractor = Extractor.load("MODEL")  # a folder from `setie train`
+        >>> (record,) = extractor.extract(["The soup was cold."])
+        >>> for item in record.objects:
+        ...     print(item.label, [argument.text for argument in item.arguments])
+        NEG ['soup', 'cold']
     """
 
     def __init__(
@@ -53,13 +71,28 @@ class Extractor:
         precision: str = "fp32",
         index: str | Path | Retriever | None = None,
     ) -> "Extractor":
-        """`model` is an exported folder, a checkpoint, or a name on the Hugging Face hub.
+        """Load a trained model. No code from the model's files is run.
 
-        The default device is the GPU, if there is one. A model that reads context retrieves it from `index` as
-        it did in training, or as a given `Retriever` does. A `precision` of "bf16" or "int8" is faster, and changes
-        a few results. `Decoding` describes the other settings, of which a tagger takes only `threshold`.
+        A tagger has no search, so of `beam`, `threshold`, `best_sequence` and `constrained` it takes only `threshold`.
 
-        Raises `SetieError` if the model is missing or damaged, or a setting does not suit it or this machine.
+        Args:
+            model: An exported folder, a checkpoint, or `owner/name` on the Hugging Face hub.
+            device: A torch device, such as "cpu" or "cuda:1". The default is the GPU, if there is one.
+            beam: The width of the beam search.
+            threshold: Keep the objects whose score is above this, from 0 to below 1. The default is the cutoff that
+                validation chose.
+            best_sequence: Return the objects of the likeliest sequence, in place of those that are likely over the
+                whole beam.
+            constrained: Whether the search may generate only what the target format's grammar allows.
+            precision: "fp32", "bf16" or "int8". The last two are faster, and change a few results.
+            index: For a model that reads context: an index's folder or URL, which is searched as in training, or a
+                `Retriever` with settings of its own. Without one, each input must be a record that has context.
+
+        Returns:
+            An extractor for the model.
+
+        Raises:
+            SetieError: The model is missing or damaged, or a setting does not suit it or this machine.
         """
         decoding = Decoding(beam, threshold=threshold, best_sequence=best_sequence, constrained=constrained)
         device = chosen_device(device)
@@ -69,11 +102,34 @@ class Extractor:
         return cls(loaded, stored.config, decoding, index, device)
 
     def extract(self, texts: str | Record | Iterable[str | Record]) -> list[Record]:
-        """A record for each text, in order. The objects of a given record are replaced."""
+        """Find the objects in each text.
+
+        Args:
+            texts: A string, a record, or any iterable of them. Long texts are split into windows.
+
+        Returns:
+            A record for each input, in order, with scored objects. A string's id is its number, from "1". A given
+            record keeps its id, tokens and meta, and its objects are replaced.
+
+        Raises:
+            SetieError: An input is too large or is not valid Unicode, or the model needs context and has none.
+            TypeError: An input is neither a string nor a record.
+        """
         return list(self.stream(texts))
 
     def stream(self, texts: str | Record | Iterable[str | Record]) -> Iterator[Record]:
-        """As `extract`, but lazily, in bounded memory."""
+        """Like `extract`, but lazy: it reads up to 512 inputs ahead, so memory does not grow with their number.
+
+        Args:
+            texts: A string, a record, or any iterable of them, which may be endless.
+
+        Yields:
+            A record for each input, in order.
+
+        Raises:
+            SetieError: As for `extract`, during iteration.
+            TypeError: As for `extract`, during iteration.
+        """
         chunk: list[Record] = []
         characters = 0
         for number, text in enumerate([texts] if isinstance(texts, str | Record | Mapping | bytes) else texts, 1):

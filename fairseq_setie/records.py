@@ -15,15 +15,23 @@ MENTION, TRIGGER = "mention", "trigger"
 """The role of an entity's one argument, and of an event's first."""
 
 MAX_CHARACTERS, MAX_OBJECTS = 1_000_000, 5_000
-"""The most that a record of the input may hold. Predictions may hold more."""
+"""The limits on one input record. A prediction may hold more objects."""
 
 
 @dataclass(frozen=True, slots=True)
 class Argument:
-    """A participant in an object.
+    """A participant in an object: an entity's mention, one end of a relation, or an event's trigger or argument.
 
-    It has several `spans`, in text order, if it is discontinuous; only `text` if its place is unknown; and
-    neither if it is implicit. `mentions` are the other places that name the same entity.
+    An argument with neither `spans` nor `text` is implicit: the text implies it without naming it. `Argument.at` builds
+    one from offsets, checks them and fills in `text`.
+
+    Attributes:
+        role: The part that it plays in its object, such as "aspect", "head" or "trigger".
+        spans: Its (start, end) character offsets in the record's text, with exclusive ends, in text order. There are
+            several if it is discontinuous, and none if its place is unknown.
+        text: The words that it covers, with a space between its spans.
+        type: Its entity type, such as "PER", if it has one.
+        mentions: The spans of other mentions of the same entity. Scoring accepts any of them.
     """
 
     role: str
@@ -41,7 +49,26 @@ class Argument:
         type: str | None = None,
         mentions: Iterable[Span] = (),
     ) -> "Argument":
-        """The argument that covers `spans` of `text`; an implicit one if there are none."""
+        """Build the argument that covers `spans` of `text`.
+
+        Args:
+            text: The whole text of the record.
+            role: The part that the argument plays in its object.
+            spans: (start, end) character offsets with exclusive ends, in any order. With none, it is implicit.
+            type: Its entity type, if it has one.
+            mentions: The spans of other mentions of the same entity.
+
+        Returns:
+            The argument, with its spans sorted and its own `text` cut from the record's.
+
+        Raises:
+            ValueError: A span is empty or lies outside `text`.
+
+        Example:
+            >>> from fairseq_setie import Argument
+            >>> Argument.at("The soup was cold.", "aspect", [(4, 8)]).text
+            'soup'
+        """
         spans, mentions = tuple(sorted(spans)), tuple(mentions)
         for start, end in spans + mentions:
             if not 0 <= start < end <= len(text):
@@ -50,9 +77,11 @@ class Argument:
 
     @property
     def implicit(self) -> bool:
+        """Whether the argument has neither spans nor text, as the aspect of "Too salty!" does."""
         return not self.spans and self.text is None
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the argument's JSON form, without the fields that are empty."""
         spans, mentions = [list(span) for span in self.spans], [list(span) for span in self.mentions]
         optional = {"type": self.type, "spans": spans, "text": self.text, "mentions": mentions}
         return {"role": self.role} | {name: value for name, value in optional.items() if value}
@@ -65,7 +94,17 @@ class Argument:
 
 @dataclass(frozen=True, slots=True)
 class Object:
-    """An entity (one argument), a relation (two) or an event (a trigger, then any number)."""
+    """One extracted or annotated item: an entity, a relation or an event.
+
+    Attributes:
+        kind: "entity", "relation" or "event".
+        label: Its class, such as "PER", "works_for" or "Attack".
+        arguments: One for an entity; head and tail for a relation; for an event its trigger, then any number.
+        score: A model's confidence, from 0 to 1. Annotations have None.
+
+    Raises:
+        ValueError: The kind is unknown, the label is empty, or the number of arguments does not suit the kind.
+    """
 
     kind: str
     label: str
@@ -84,6 +123,7 @@ class Object:
             raise ValueError(f"the {self.kind} {self.label} has {len(self.arguments)} arguments, not {needed}")
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the object's JSON form, without `score` if it has none."""
         score = {} if self.score is None else {"score": self.score}
         arguments = [argument.to_dict() for argument in self.arguments]
         return {"kind": self.kind, "label": self.label, **score, "arguments": arguments}
@@ -94,7 +134,28 @@ class Object:
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """A text with its objects. `tokens` are the words of pre-tokenised data; `meta` is passed through."""
+    """A text with its objects: what every file format holds, and what extraction takes and returns.
+
+    Records are immutable, so change one with `dataclasses.replace`. A notebook draws one with its objects marked.
+
+    Attributes:
+        id: A name for messages and output. It need not be unique.
+        text: The text, which all offsets refer to.
+        objects: Its entities, relations and events. Their order has no meaning.
+        tokens: The (start, end) of each word, if the text is already tokenised. With None, words are found by rule.
+        context: Retrieved passages, each a dict with at least "text". None if nothing has been retrieved yet.
+        meta: Any JSON value of yours. Extraction passes it through.
+
+    Example:
+        >>> from fairseq_setie import Argument, Object, Record
+        >>> text = "The soup was cold."
+        >>> aspect, opinion = Argument.at(text, "aspect", [(4, 8)]), Argument.at(text, "opinion", [(13, 17)])
+        >>> record = Record("1", text, (Object("relation", "NEG", (aspect, opinion)),))
+        >>> print(record.objects[0])
+        NEG(aspect="soup"[4:8], opinion="cold"[13:17])
+        >>> record.to_dict()["objects"][0]["arguments"][0]
+        {'role': 'aspect', 'spans': [[4, 8]], 'text': 'soup'}
+    """
 
     id: str
     text: str
@@ -104,7 +165,7 @@ class Record:
     meta: Any = None
 
     def to_dict(self) -> dict[str, Any]:
-        """The record as it stands in a JSON lines file."""
+        """Return the record's JSON form, as in a `jsonl` file, without the fields that are None."""
         optional = {
             "tokens": None if self.tokens is None else [list(span) for span in self.tokens],
             "context": None if self.context is None else list(self.context),
@@ -114,11 +175,16 @@ class Record:
         return fields | {name: value for name, value in optional.items() if value is not None}
 
     def to_json(self) -> str:
+        """Return the record as one line of a `jsonl` file, without the line end.
+
+        Raises:
+            TypeError: `meta` or `context` holds a value that JSON cannot express.
+        """
         return json.dumps(self.to_dict(), ensure_ascii=False)
 
 
 def check_size(record: Record) -> None:
-    """Refuse a record beyond the limits. The message leaves it to the caller to say which record it is."""
+    """Raise `SetieError` if the record is beyond the limits. The caller adds which record it is."""
     check_counts(len(record.text), len(record.objects))
 
 
@@ -144,7 +210,7 @@ class Tokenised:
             start += len(word) + 1
 
     def span(self, first: int, last: int) -> Span:
-        """The characters of the words from `first` to `last`, inclusive."""
+        """The character span of the words from `first` to `last`, inclusive."""
         if not 0 <= first <= last < len(self.tokens):
             raise ValueError(f"tokens {first} to {last} are no span of a text of {len(self.tokens)} tokens")
         return self.tokens[first][0], self.tokens[last][1]

@@ -37,7 +37,7 @@ class Schema:
     symmetric: list[str] = field(default_factory=list)
     """The relation labels whose arguments may be swapped."""
     names: dict[str, str] = field(default_factory=dict)
-    """Labels, roles and types in words, where their own spelling will not do."""
+    """What to call a label, role or type in words, where `name` would derive it badly from its spelling."""
 
     def labels(self, kind: str) -> dict[str, list[str]]:
         return {ENTITY: self.entities, RELATION: self.relations, EVENT: self.events}[kind]
@@ -72,7 +72,7 @@ class Schema:
         return " ".join(spaced.lower().split()) or label
 
     def learn(self, objects: Iterable[Object]) -> None:
-        """Grow to cover `objects`."""
+        """Add the labels, roles and types of `objects`. Raises `ValueError` if a label's roles conflict."""
         for item in objects:
             roles = [argument.role for argument in item.arguments]
             known = self.labels(item.kind).setdefault(item.label, roles[:1] if item.kind == EVENT else roles)
@@ -88,7 +88,7 @@ class Schema:
                     self.types[argument.role].append(argument.type)
 
     def only(self, kinds: Collection[str]) -> "Schema":
-        """The part that concerns `kinds`, with labels sorted, so that the order of the data leaves no trace."""
+        """A copy with only the labels of `kinds`, sorted so that it does not depend on the order of the data."""
         entities, relations, events = (
             dict(sorted(self.labels(kind).items()) if kind in kinds else ()) for kind in KINDS
         )
@@ -99,7 +99,10 @@ class Schema:
 
 
 def aligned(records: Iterable[Record], roles: dict[str, list[str]]) -> Iterator[Record]:
-    """Turns round each relation that lists the `roles` of its label backwards. A new label adds its own."""
+    """Swap the arguments of each relation whose roles are the reverse of those that `roles` gives its label.
+
+    A label that `roles` lacks is added to it, with the order in which it is first seen.
+    """
 
     def turned(item: Object) -> Object:
         listed = [argument.role for argument in item.arguments]

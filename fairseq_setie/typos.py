@@ -1,4 +1,4 @@
-"""Typing mistakes, for training on noisy text and for measuring what it costs."""
+"""Typos: an augmentation for training, and noisy test sets that measure how much they hurt a model."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -43,9 +43,25 @@ class _Edit(NamedTuple):
 
 
 def misspelt(record: Record, rate: float, random: Random) -> Record:
-    """`record`, with one typo in each word of three or more letters, with probability `rate`.
+    """Return a copy of a record with random typos in its text.
 
-    Annotations and tokens move with the text. If no word changes, the result is `record` itself.
+    A typo drops a letter, doubles it, swaps it with the next, or hits a neighbouring key. Only words of three or more
+    letters get one, and never more than one. The number of words stays the same, and no span becomes empty.
+
+    Args:
+        record: The record to misspell.
+        rate: The probability that a word gets a typo, from 0 to 1.
+        random: The random number generator. The same seed gives the same typos.
+
+    Returns:
+        The record with its spans, tokens and argument texts moved to fit, or `record` itself if no word changed.
+
+    Example:
+        >>> from random import Random
+        >>> from fairseq_setie import Record
+        >>> from fairseq_setie.typos import misspelt
+        >>> misspelt(Record("1", "The soup was cold."), 1.0, Random(1)).text
+        'hTe souo wsa coold.'
     """
     arguments = [argument for item in record.objects for argument in item.arguments]
     phrases = {argument.text for argument in arguments if argument.text and not argument.spans}
@@ -58,7 +74,7 @@ def misspelt(record: Record, rate: float, random: Random) -> Record:
 
 
 def with_typos(records: Iterable[Record], rate: float, random: Random) -> Iterator[Record]:
-    """An evaluation set. A record that changes is marked as noisy, and loses what was retrieved for its old text."""
+    """Make a noisy test set. A record that changes is marked as noisy and loses its context, which is out of date."""
     for record in records:
         if not isinstance(record.meta, dict | None):
             raise SetieError(
@@ -76,7 +92,7 @@ def is_noisy(record: Record) -> bool:
 def _edits(
     record: Record, words: Iterable[Span], rate: float, random: Random, edges: Collection[int], alike: bool
 ) -> Iterator[_Edit]:
-    """At most one for each word, in order. With `alike`, equal words share their fate."""
+    """At most one typo for each word, in text order. With `alike`, all copies of a word get the same one."""
     drawn: dict[str, Sequence[_Edit]] = {}
     for start, end in words:
         if end - start < _SHORTEST:
@@ -92,7 +108,7 @@ def _edits(
 
 
 def _typos(word: str, random: Random) -> list[_Edit]:
-    """A typo of each kind that `word` allows, in random order. A letter is a whole grapheme."""
+    """One typo of each kind that `word` allows, in random order. A letter is a whole grapheme."""
     letters = [match.span() for match in _GRAPHEME.finditer(word) if match[0][0].isalpha()]
     if len(letters) < _SHORTEST:
         return []
@@ -108,14 +124,14 @@ def _typos(word: str, random: Random) -> list[_Edit]:
 
 
 def _keeps_spans(edit: _Edit, word: Span, edges: Collection[int]) -> bool:
-    """Whether no span starts or ends within the edit, and none loses all that it has of the word."""
+    """Whether the edit leaves the spans intact: it crosses no span's edge, and deletes no span's only letter here."""
     if any(offset in edges for offset in range(edit.start + 1, edit.end)):
         return False
     return bool(edit.text) or not all(offset in edges or offset in word for offset in (edit.start, edit.end))
 
 
 def _keeps_words(edit: _Edit, word: Span, record: Record) -> bool:
-    """Whether the text splits into as many words as before, which `x-ray` without its x does not."""
+    """Whether the text still splits into as many words. Dropping the x of `x-ray`, for one, would add a word."""
     if record.tokens is not None:
         return True
     before, after = record.text[max(0, word[0] - _REACH) : edit.start], record.text[edit.end : word[1] + _REACH]
@@ -124,7 +140,7 @@ def _keeps_words(edit: _Edit, word: Span, record: Record) -> bool:
 
 
 def _edited(record: Record, edits: Sequence[_Edit], places: dict[str, Span]) -> Record:
-    """`places` says where the texts of the arguments without spans stand."""
+    """Apply `edits`, and move all offsets to fit. `places` locates the text of each argument without spans."""
     ends = [edit.end for edit in edits]
     shifts = [0, *accumulate(len(edit.text) - (edit.end - edit.start) for edit in edits)]
     pieces = (record.text[start : edit.start] + edit.text for start, edit in zip([0, *ends], edits, strict=False))

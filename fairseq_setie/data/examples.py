@@ -25,7 +25,7 @@ LEFT_OUT = "objects that count as gold but cannot be learnt or found, because of
 
 
 def examples_of(record: Record, config: ModelConfig, seed: str, notes: Counter[str]) -> list[Example]:
-    """Whatever had to be changed or left out is counted in `notes`."""
+    """An example for each window of `record`. Whatever had to be changed or left out is counted in `notes`."""
     sources, kinds = list(config.windowing.sources(record)), config.schema.kinds
     notes[UNKNOWN] += sum(source.ids[: source.own].count(config.tokenizer.specials.unk) for source in sources)
     held: list[list[Object]] = [[] for _ in sources]
@@ -54,12 +54,15 @@ def examples_of(record: Record, config: ModelConfig, seed: str, notes: Counter[s
 
 
 def examples_with_ids(records: Iterable[Record], config: ModelConfig) -> Iterator[tuple[str, Example]]:
-    """The examples of all `records`, each after its record's id."""
+    """Yield (record id, example) for the examples of all `records`."""
     return ((record.id, each) for record in records for each in examples_of(record, config, record.id, Counter()))
 
 
 def _placed(item: Object, placing: Placing, notes: Counter[str]) -> list[Object]:
-    """`item` with spans for the arguments that had only text: nothing if one is nowhere, and several for an entity."""
+    """Give spans to the arguments of `item` that have only text.
+
+    The result is empty if one does not occur in the text. An entity gives one object for each occurrence.
+    """
     notes[IMPLICIT] += sum(argument.implicit for argument in item.arguments)
     counts = [placing.count(argument) for argument in item.arguments]
     if not all(counts):
@@ -73,7 +76,7 @@ def _placed(item: Object, placing: Placing, notes: Counter[str]) -> list[Object]
 
 
 def _home(item: Object, sources: list[Source], starts: list[int]) -> tuple[int, list[Mention]] | None:
-    """The first window that holds a mention of every argument, with the first such mentions.
+    """The index of the first window that holds a mention of every argument, and those mentions; None if none does.
 
     `starts` has the offset at which each of `sources` starts.
     """
@@ -95,6 +98,7 @@ def _home(item: Object, sources: list[Source], starts: list[int]) -> tuple[int, 
 
 
 def _snapped(argument: Argument, place: Mention, source: Source, notes: Counter[str]) -> Argument:
+    """`argument` at `place`, with each span widened to the nearest edges that the model can point at."""
     spans = []
     for span in place:
         first, last = source.cover(span)

@@ -1,6 +1,6 @@
-"""Made-up records with no objects, for data in which every text has some.
+"""Augmentation with negatives: made-up records without objects, for data in which every text has some.
 
-A model that has never seen an empty set finds something in most sentences.
+A model that has never seen an empty set gives false positives on most sentences.
 """
 
 from bisect import bisect_right
@@ -19,15 +19,18 @@ _SHORTEST = 4
 
 
 def negatives(records: Iterable[Record], kinds: Collection[str], rate: float, seed: int) -> Iterator[Record]:
-    """With probability `rate`, a record gives a clause that no object touches. If it has none, one argument of
-    each object is cut from its text, or swapped for an idle word: an aspect without an opinion is no triplet."""
+    """Make a record without objects from each record, with probability `rate`.
+
+    Its text is a clause that no object touches. If there is none, one argument of each object is deleted or replaced by
+    a word from outside any object: an aspect without an opinion, for example, is no triplet.
+    """
     random = Random(seed)
     idle: deque[str] = deque(maxlen=1000)
     for record in records:
         objects = [item for item in record.objects if item.kind in kinds]
         arguments, occurrences = [argument for item in objects for argument in item.arguments], Occurrences(record)
         if not all(each.spans or each.mentions or occurrences.of(each.text or "") for each in arguments):
-            continue  # there is no telling which words are safe
+            continue  # an argument cannot be located, so any word might belong to it
         words = _words_outside(occurrences, arguments)
         idle.extend(word for word in words[1:] if word and len(word) >= _SHORTEST)
         if random.random() >= rate or not idle:
@@ -39,7 +42,7 @@ def negatives(records: Iterable[Record], kinds: Collection[str], rate: float, se
             kept = _words_outside(occurrences, [item.arguments[item.kind == RELATION] for item in objects])
         swapping = random.random() < 0.5 or not any(kept)
         text = [word or random.choice(idle) for word, _ in groupby(kept) if word or swapping]
-        if record.text[:1].isupper():  # or its case would give it away
+        if record.text[:1].isupper():  # or the model could recognise negatives by their case
             text[0] = text[0][:1].upper() + text[0][1:]
         # Spaces around its marks can make the text longer than the one that it comes from.
         del text[bisect_right([*accumulate(len(word) + 1 for word in text)], MAX_CHARACTERS + 1) :]

@@ -20,7 +20,7 @@ _FEW = 64
 
 
 class Placing:
-    """Places the objects of one record."""
+    """Finds spans for the arguments of one record's objects."""
 
     def __init__(self, record: Record) -> None:
         self._record, self._occurrences = record, Occurrences(record)
@@ -28,17 +28,17 @@ class Placing:
         self._chosen: dict[tuple[_Place, ...], list[int]] = {}
 
     def count(self, argument: Argument) -> int:
-        """At how many places `argument` could stand."""
+        """The number of places where `argument` could stand."""
         return 1 if argument.spans or argument.implicit else len(self._occurrences.of(argument.text or ""))
 
     def at_each_occurrence(self, entity: Object) -> list[Object]:
-        """An entity that has only text, wherever that stands outside a longer entity."""
+        """A copy of a text-only entity at each occurrence of its text that is not inside a longer entity."""
         (argument,) = entity.arguments
         free = (span for span in self._occurrences.of(argument.text or "") if not self._entities.surrounds(span))
         return [replace(entity, arguments=(replace(argument, spans=(span,)),)) for span in free]
 
     def together(self, item: Object) -> Object:
-        """`item` with its arguments at the occurrences nearest one another. Each must have one."""
+        """`item` with its arguments at the occurrences nearest one another. Each text must occur at least once."""
         if all(argument.spans or argument.implicit for argument in item.arguments):
             return item
         known = {index: each.spans or each.text or "" for index, each in enumerate(item.arguments) if not each.implicit}
@@ -52,7 +52,7 @@ class Placing:
         return replace(item, arguments=tuple(arguments))
 
     def _extents(self, place: _Place) -> np.ndarray:
-        """[2, mentions] The starts and the ends."""
+        """The start and the end of each candidate mention, as [2, mentions]."""
         if place not in self._arrays:
             spans = self._occurrences.of(place) if isinstance(place, str) else [(place[0][0], place[-1][1])]
             self._arrays[place] = np.array(spans, dtype=np.int64).T.copy()
@@ -82,7 +82,7 @@ def _closest(mentions: Sequence[np.ndarray], apart: bool) -> list[int]:
     rarest = min(others, key=lambda each: each.shape[1])
     if anchors.shape[1] <= _FEW + 4 * rarest.shape[1]:
         return best_of(np.arange(anchors.shape[1]))[0]
-    # The anchors beside the rarest argument give a sum to beat, and one that is further from it than that cannot.
+    # The anchors next to the rarest argument bound the best sum. Anchors further from it than that are skipped.
     _, to_beat = best_of(_nearest(rarest, anchors, apart=False)[0])
     # A gap is negative where mentions overlap, by at most the length of either.
     reach = max(0, to_beat + sum(int((each[1] - each[0]).max()) for each in others if len(others) > 1))
@@ -92,7 +92,7 @@ def _closest(mentions: Sequence[np.ndarray], apart: bool) -> list[int]:
 
 
 def _nearest(anchors: np.ndarray, mentions: np.ndarray, apart: bool) -> tuple[np.ndarray, np.ndarray]:
-    """[anchors] twice: the index of the nearest mention, and the characters between the two.
+    """For each anchor, the index of the nearest mention and the gap to it in characters. Both are [anchors].
 
     Only the mentions that overlap an anchor, and the next on either side, have to be measured.
     """

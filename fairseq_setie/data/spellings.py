@@ -15,11 +15,11 @@ logger = logging.getLogger(__name__)
 _Name = tuple[str, str]
 """What is named, such as "event role", and a spelling."""
 _TYPE = "entity type"
-"""An entity's label and an argument's type name the same thing."""
+"""One group for both entity labels and argument types, since they name the same thing."""
 
 
 class Spellings:
-    """Collects the spellings of a corpus. Those that the `given` schema lists are meant as they stand."""
+    """Collects the spellings in a corpus. Variants that the `given` schema lists count as distinct on purpose."""
 
     def __init__(self, given: Schema) -> None:
         self._first: dict[_Name, str] = dict.fromkeys(_names_in(given), "the schema")
@@ -87,5 +87,5 @@ def _label_of(kind: str) -> str:
 
 
 def _folded(spelling: str) -> str:
-    """An accent is the same whether it is part of its letter or follows it."""
+    """`spelling` without differences of case, outer white space, or how an accent is encoded."""
     return unicodedata.normalize("NFD", spelling.strip()).casefold()

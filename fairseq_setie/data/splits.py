@@ -30,7 +30,7 @@ class Outline(NamedTuple):
 
 
 def held_out(outlines: Sequence[Outline], kinds: Collection[str], seed: int) -> set[int]:
-    """The indices of the records that hold a tenth of the texts. Both they and the rest have objects of `kinds`.
+    """The indices of the records to hold out: a tenth of the texts, such that both parts have objects of `kinds`.
 
     Records with the same text stay together, unless all objects are in that one text.
     """
@@ -50,7 +50,7 @@ def held_out(outlines: Sequence[Outline], kinds: Collection[str], seed: int) -> 
 
 
 def report_shared(outlines: Mapping[str, Sequence[Outline]]) -> None:
-    """Warns of the records of each other split whose text is also in training."""
+    """Warn if records of another split have a text that is also in the training split."""
     trained = {outline.text for outline in outlines["train"]}
     for split, records in outlines.items():
         if split != "train" and (shared := [record.id for record in records if record.text in trained]):

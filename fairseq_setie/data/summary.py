@@ -1,4 +1,4 @@
-"""What `setie prepare` found in a split: for the user, and for the blueprint."""
+"""The statistics of a prepared split, which are logged and, for training, stored in the model's config."""
 
 import logging
 from collections import Counter
@@ -13,7 +13,7 @@ from ..targets.units import Example
 logger = logging.getLogger(__name__)
 
 _SHOWN = 12
-"""Of more labels than twice this, only the commonest and the rarest are listed."""
+"""With over twice this many labels, only this many of the commonest and of the rarest are listed."""
 
 
 @dataclass
@@ -24,6 +24,7 @@ class Summary:
     orderings: int = 0
     single_sentences: int = 0
     longest_source: int = 0
+    """The most subwords of text in one source, without its prompt, special tokens and context."""
     longest_target: int = 0
     cuts: set[str] = field(default_factory=set)
     labels: dict[str, Counter[str]] = field(default_factory=dict)
@@ -32,7 +33,7 @@ class Summary:
     """For each note, the id of the first record that it concerns."""
 
     def add_record(self, record: Record) -> None:
-        """Call it after `notes` has taken the record's."""
+        """Count a record and its labels. Call it after `examples_of` has added the record's notes to `notes`."""
         self.records += 1
         for item in record.objects:
             if item.kind in self.kinds:
@@ -60,7 +61,7 @@ class Summary:
             logger.warning(f"  {note}: {self.notes[note]:,} (the first in record {id})")
 
     def recorded_in(self, config: ModelConfig) -> ModelConfig:
-        """`config`, with what training on this split is like."""
+        """`config`, with this split's lengths and kinds of cut, so that extraction windows text as training did."""
         if not self.longest_target:
             raise SetieError("none of the training objects can be expressed, so there is nothing to learn")
         return replace(

@@ -1,4 +1,4 @@
-"""From likely sequences to likely objects: an object's marginal is the mass of the sets that hold it."""
+"""Marginals: the probability of each object, summed over the hypotheses that contain it."""
 
 import math
 from collections import defaultdict
@@ -12,24 +12,24 @@ from ..targets import in_reference_order
 
 
 class Claim(NamedTuple):
-    """That an object exists, or that an event has an argument.
+    """What has a marginal: that an object exists, or that an event has one particular argument.
 
-    An event's arguments count one by one, or else one doubtful argument would sink the whole event.
+    An event's arguments are separate claims, so that one doubtful argument does not lose the whole event.
     """
 
     item: Object
-    """An event stands here by its label and trigger alone."""
+    """The object. For an event, it holds only the label and the trigger."""
     argument: Argument | None = None
     number: int = 0
     """Tells apart the events that share a label and a trigger."""
 
 
 Sets = Sequence[tuple[Sequence[Object], float]]
-"""What the hypotheses of one source denote, each with its log-probability, best first."""
+"""The hypotheses of one source, best first, each as its objects and its log-probability."""
 
 
 def marginals(sets: Sets, temperature: float) -> dict[Claim, float]:
-    """Hypotheses that denote the same set, or share an object, add up."""
+    """The probability of each claim: the summed weights of the hypotheses that make it, normalised over `sets`."""
     weights = [math.exp((log_prob - sets[0][1]) / temperature) for _, log_prob in sets]
     mass: dict[Claim, float] = defaultdict(float)
     for identities, weight in zip(_identified(sets), weights, strict=True):
@@ -42,7 +42,7 @@ def marginals(sets: Sets, temperature: float) -> dict[Claim, float]:
 
 
 def emptiness(sets: Sets) -> float:
-    """The probability of the empty set. No temperature applies, which would hand it to the many other sets."""
+    """The probability of the empty set. It ignores the temperature, which would favour the many non-empty sets."""
     return min(1.0, sum(math.exp(log_prob) for objects, log_prob in sets if not objects))
 
 
@@ -68,6 +68,7 @@ def likeliest(sets: Sets, mass: dict[Claim, float]) -> dict[Object, float]:
 
 
 def bare(item: Object) -> Object:
+    """`item`, without the arguments after the trigger if it is an event."""
     return replace(item, arguments=item.arguments[:1]) if item.kind == EVENT else item
 
 
@@ -87,9 +88,10 @@ def _identified(sets: Sets) -> Iterator[dict[Object, Claim]]:
 
 
 def _numbered(events: list[set[Argument]], known: list[set[Argument]]) -> dict[int, int]:
-    """For each of a hypothesis's events of one label and trigger, which of the `known` events of better ones it is.
+    """Match one hypothesis's events with the `known` ones of better hypotheses, all of one label and trigger.
 
-    Those whose arguments are most alike pair up first. Events that are left over are added to `known`.
+    Each event is a set of arguments, and the most similar pair up first. Unmatched events are appended to `known`. The
+    result maps an index into `events` to one into `known`.
     """
 
     def unlikeness(pair: tuple[int, int]) -> tuple[float, int]:

@@ -12,7 +12,7 @@ from .marginals import Sets
 from .options import Decoding
 
 Weighed = tuple[float, list[Object]]
-"""A set of objects, after its log-probability."""
+"""The log-probability of a set of objects, and the set."""
 
 
 def n_best(windows: Sequence[Sets], calibration: Calibration, decoding: Decoding, n: int) -> list[list[Object]]:

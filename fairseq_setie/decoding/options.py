@@ -8,13 +8,15 @@ from ..errors import SetieError
 @dataclass(frozen=True)
 class Decoding:
     beam: int = 8
+    """The width of the beam search."""
     margin: float = 7.0
     """A beam that falls this many nats behind is dropped."""
     threshold: float | None = None
-    """Keep the objects whose score is above this, and not above the cutoff that validation chose."""
+    """Keep the objects whose score is above this. With None, the cutoff that validation chose applies."""
     best_sequence: bool = False
-    """Keep the objects of the likeliest hypothesis instead, or those of them that pass `threshold`."""
+    """Keep the objects of the likeliest hypothesis, not those with high marginals. `threshold` still applies."""
     constrained: bool = True
+    """Whether the search may generate only what the target format's grammar allows."""
 
     def __post_init__(self) -> None:
         if self.beam < 1:

@@ -21,10 +21,10 @@ class Stepper(Protocol):
     def step(
         self, owners: Sequence[int], parents: Sequence[int], ids: Sequence[int], allowed_ids: Tensor | None
     ) -> Tensor:
-        """The logits that follow each of some prefixes: all of them, or those that `allowed_ids` [rows, options] names.
+        """The next-token logits of each row: for all ids, or only for those in `allowed_ids` [rows, most allowed].
 
-        Row r belongs to source `owners[r]` (in ascending order), and adds `ids[r]` to row `parents[r]` of
-        the step before. The first step has a row for each source, with its own index as parent and START as id.
+        Row r belongs to source `owners[r]` (in ascending order), and adds `ids[r]` to row `parents[r]` of the step
+        before. The first step has a row for each source, with its own index as parent and START as id.
         """
 
 
@@ -89,9 +89,9 @@ def search(
 def _continuations(
     logits: Tensor, allowed_ids: Tensor | None, width: int, sample: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """[rows, width or fewer] twice: the log-probabilities of the likeliest next ids, best first, and those ids.
+    """The log-probabilities of the likeliest next ids, best first, and those ids. Both are [rows, up to width].
 
-    This is where a step waits for the device, once.
+    This is the only point in a step that waits for the device.
     """
     if allowed_ids is not None:
         allowed_ids = moved(allowed_ids, logits.device)

@@ -18,12 +18,12 @@ TEMPERATURES = (1.0, 2.0, 3.0, 4.0, 5.0)
 CUTOFFS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
 VETOES = (1.0, 0.2, 0.1, 0.05, 0.02)
 _VETO_PRICE = 0.005
-"""The F1 that a veto may cost. Its gain does not show on a split whose every text holds something."""
+"""The most F1 that a veto may cost. Some cost is allowed, as its gain shows only on texts without objects."""
 _DEFAULT = TEMPERATURES.index(Calibration.temperature), CUTOFFS.index(Calibration.cutoff)
 _LUCK = 0.3
-"""Divided by the root of the number of gold objects, this is a gain in F1 that chance alone gives."""
+"""Chance alone gains about this much F1, divided by the square root of the number of gold objects."""
 _PRIOR = torch.tensor([(1, marginal, marginal, marginal**2, marginal**2) for marginal in (0.0, 0.5, 1.0)]).sum(0)
-"""Three imagined objects whose marginals were just right. They steady a line through few real ones."""
+"""The `moments` of three perfectly calibrated pseudo-objects, which steady the fit when there are few real ones."""
 
 
 def moments(points: Iterable[tuple[float, bool]]) -> list[float]:
@@ -40,7 +40,10 @@ def fitted_line(sums: Tensor) -> tuple[float, float]:
 
 
 def tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
-    """[vetoes, temperatures, cutoffs, 8] Hits, gold and predicted; then the `moments` of the kept objects."""
+    """One record's statistics under every setting, as [vetoes, temperatures, cutoffs, 8]. They add up over records.
+
+    The last axis holds hits, gold and predicted, and then the five `moments` of the kept objects.
+    """
     empties = [emptiness(sets) for sets in windows]
     of_kept = cache(lambda kept: _grid_sums(gold, list(compress(windows, kept)), measure, rule))
     return torch.stack([of_kept(tuple(empty <= veto for empty in empties)) for veto in VETOES])
@@ -52,7 +55,7 @@ def _grid_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) 
         return count(gold.objects, objects, measure, rule, gold.text)
 
     def points(kept: dict[Object, float]) -> Iterator[tuple[float, bool]]:
-        """Of events that share a label and a trigger, as many are right as gold has, the likeliest first."""
+        """Each object's marginal, and whether it is right. A trigger is right only as often as gold has it."""
         seen: Counter[Object] = Counter()
         for item, x in sorted(kept.items(), key=lambda pair: -pair[1]):
             seen[item := bare(item)] += 1
@@ -69,10 +72,10 @@ def _grid_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) 
 
 
 def tune(sums: Tensor, keep_default: bool = False, vetoing: bool = False) -> tuple[Calibration, Counts]:
-    """The calibration that the summed tallies favour, and its counts.
+    """Choose a calibration from the summed results of `tally`, and return it with its counts.
 
-    On a small split the single best setting is mostly luck. So each is judged together with its neighbours, and must
-    beat the default by more than chance would. With `vetoing`, the veto is the strictest that costs next to nothing.
+    On a small split the single best setting is mostly luck. So each is averaged with its neighbours, and must beat the
+    default by more than chance would. With `vetoing`, the strictest veto that costs almost no F1 is chosen.
     """
     sums = sums.cpu()
     f1 = 2 * sums[..., 0] / (sums[..., 1] + sums[..., 2]).clamp(min=1)

@@ -1,4 +1,7 @@
-"""File formats. Each is one module with a `read` or a `write`, and one line in a table below."""
+"""Reading and writing records in many file formats.
+
+Each format is one module with a `read` or a `write`, and one line in `READERS` or `WRITERS`.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -30,6 +33,7 @@ from . import (
 )
 from .trimming import trimmed
 
+__all__ = ["READERS", "TABLES", "WRITERS", "read", "stream", "write"]
 TABLES: dict[str, Callable[..., Iterator[Record]]] = {"csv": table.read_csv, "tsv": table.read_tsv}
 """The readers that also take the name of a column."""
 
@@ -52,6 +56,7 @@ READERS: dict[str, Callable[[Path], Iterator[Record]]] = {
     "brat": brat.read,
     "conll": conll.read,
 }
+"""Each input format by name: a function from a path to the records in it."""
 
 WRITERS: dict[str, Callable[[Iterable[Record], Path | None], None]] = {
     "jsonl": jsonl.write,
@@ -61,13 +66,34 @@ WRITERS: dict[str, Callable[[Iterable[Record], Path | None], None]] = {
     "tags": tags.write,
     "brat": brat_writer.write,
 }
+"""Each output format by name: a function that writes records to a path, or to stdout for None."""
 
 
 def read(path: Path, format: str = "jsonl", column: str | None = None, *, assumed: bool = False) -> Iterator[Record]:
-    """The records of a file, in order, with the outer white space of spans, labels, roles and types trimmed.
+    """Read the records of a file, lazily and in order.
 
-    `column` names the text of a table. `assumed` says that `format` is only a default, and then JSON is not taken
-    for text. A malformed record raises `SetieError("file:line: cause")`.
+    Outer white space is trimmed from spans, labels, roles and types, and a warning counts the changes.
+
+    Args:
+        path: A UTF-8 file, gzipped if it ends in .gz; `Path("-")` for stdin; or, for brat, a folder.
+        format: A key of `READERS`. It is not guessed from the file's name.
+        column: For csv and tsv, the name of the column that holds the text. A table of one column needs none.
+        assumed: Whether `format` is only the caller's default. If so, "text" refuses a file that looks like JSON.
+
+    Returns:
+        An iterator over the records.
+
+    Raises:
+        SetieError: `column` is given for a format that has none. During iteration: the file cannot be read, or a record
+            is malformed or too large. The message then reads `file:line: cause`.
+        KeyError: There is no such format.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from fairseq_setie import Record, formats
+        >>> formats.write([Record("1", "The soup was cold.")], Path("reviews.jsonl"))
+        >>> [record.text for record in formats.read(Path("reviews.jsonl"))]
+        ['The soup was cold.']
     """
     if column is None:
         reader = text.read_unless_json if assumed and format == "text" else READERS[format]
@@ -78,10 +104,35 @@ def read(path: Path, format: str = "jsonl", column: str | None = None, *, assume
 
 
 def write(records: Iterable[Record], path: Path | None, format: str = "jsonl") -> None:
-    """Write all of `records` or none, to stdout if `path` is None."""
+    """Write records. If iterating over them fails, nothing is written, and an existing file stays as it was.
+
+    Objects that the format cannot hold are left out, and a warning counts them.
+
+    Args:
+        records: The records to write.
+        path: The file to create or replace, gzipped if it ends in .gz; None for stdout; or, for brat, a new or empty
+            folder.
+        format: A key of `WRITERS`.
+
+    Raises:
+        SetieError: `path` does not suit the format, or the disk is full.
+        OSError: The system refuses to write there.
+        KeyError: There is no such format.
+    """
     stream(Spool(records) if path is None or is_stream(path) else records, path, format)
 
 
 def stream(records: Iterable[Record], path: Path | None, format: str = "jsonl") -> None:
-    """As `write`, but stdout gets each record as it comes."""
+    """Like `write`, but stdout or a pipe gets each record at once, so a failure can leave partial output there.
+
+    Args:
+        records: The records to write.
+        path: As for `write`. A regular file is still written whole or not at all.
+        format: A key of `WRITERS`.
+
+    Raises:
+        SetieError: `path` does not suit the format, or the disk is full.
+        OSError: The system refuses to write there.
+        KeyError: There is no such format.
+    """
     WRITERS[format](records, path)

@@ -35,7 +35,7 @@ def read(path: Path) -> Iterator[Record]:
 
 
 def _parse(line: str, id: str) -> tuple[Record, list[Sequence[int]]]:
-    """The record, and its spans as the line spells them."""
+    """The line's record, and the token indices of each span as the line gives them."""
     if not (parts := _LINE.fullmatch(line)):
         raise ValueError(_EXPECTED)
     words, triplets = Tokenised(parts["sentence"].split()), _triplets(parts["triplets"])

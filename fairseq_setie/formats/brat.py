@@ -15,7 +15,7 @@ from .faults import FaultCounter
 from .reading import of_one_record
 
 LINE_END = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
-"""Whatever ends a line for Python, and so for brat."""
+"""The characters at which `str.splitlines`, and so brat, ends a line."""
 
 _FILE = re.compile(r"(?P<id>[^.].*)\.(txt|ann|a1|a2)(\.gz)?")
 _CADEC = {".txt": "text", ".ann": "original"}
@@ -42,14 +42,14 @@ def read(path: Path) -> Iterator[Record]:
 
 
 def files(path: Path) -> Iterator[Path | None]:
-    """Those that `read` opens."""
+    """The files that `read` opens for `path`, with None for a missing .txt."""
     for folder, id in _documents(path):
         yield _find(folder, id, ".txt")
         yield from _annotation_files(folder, id)
 
 
 def _documents(path: Path) -> list[tuple[Path, str]]:
-    """The folder and the id of each document, with 2 before 10."""
+    """The folder and the id of each document, in natural order (2 before 10)."""
     if not path.exists():
         raise SetieError(f"{path}: No such file or directory")
     if all((path / name).is_dir() for name in _CADEC.values()):
@@ -75,7 +75,7 @@ def _annotation_files(folder: Path, id: str) -> list[Path]:
 
 
 class _Annotations:
-    """The lines of a document's annotations, which may name each other in any order."""
+    """The annotation lines of one document. A line may refer to a later one."""
 
     def __init__(self, paths: list[Path], text: str, differing: FaultCounter, dropped: dict[str, FaultCounter]) -> None:
         self.lines: list[tuple[str, str, str]] = []
@@ -119,7 +119,7 @@ class _Annotations:
         return tuple(objects)
 
     def _argument(self, id: str) -> Argument:
-        """An event stands for its trigger."""
+        """The argument that a T or an E id refers to. For an event, that is its trigger."""
         id = self.triggers.get(id, id)
         if id not in self.spans:
             raise ValueError(f"{id} is no span or event of this file")
@@ -156,7 +156,7 @@ def _span(body: str) -> tuple[str, Marked]:
 
 
 def _placed(marks: dict[str, tuple[str, str, Marked]], text: str, differing: FaultCounter) -> dict[str, Argument]:
-    """The argument of each T line, given its place, its type and what it marks."""
+    """Build the argument of each T line. `marks` maps its id to its `file:line`, its type and its offsets."""
     arguments, wrong = {}, []
     counted = in_characters(text, [mark for _, _, mark in marks.values()])
     for (id, (place, type, _)), mark in zip(marks.items(), counted, strict=True):
@@ -173,7 +173,7 @@ def _placed(marks: dict[str, tuple[str, str, Marked]], text: str, differing: Fau
 
 
 def _joined(argument: Argument, text: str) -> Argument:
-    """brat cuts a span into fragments at each line end. This makes them one again."""
+    """Rejoin the fragments into which brat splits a span at each line end."""
     spans = list(argument.spans[:1])
     for start, end in argument.spans[1:]:
         gap = text[spans[-1][1] : start]

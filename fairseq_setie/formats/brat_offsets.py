@@ -1,4 +1,4 @@
-"""How an .ann file counts offsets. The text that it records beside each span shows which way it is."""
+"""Working out how an .ann file counts offsets, by comparing them with the text that it records for each span."""
 
 import re
 from bisect import bisect_left
@@ -10,13 +10,13 @@ from ..records import Span
 
 
 class Marked(NamedTuple):
-    """What a `T` line says: its fragments, and the text that they cover, if it records that."""
+    """The offsets of a `T` line, and the text that it records for them, which may be empty."""
 
     spans: list[Span]
     recorded: str
 
     def readings(self, text: str) -> Iterator[str]:
-        """What the spans cover on one line, in the file's order and in the text's."""
+        """The covered text as a `T` line would record it, with the fragments in file order and then in text order."""
         for spans in self.spans, sorted(self.spans):
             yield re.sub(r"[\r\n]", " ", " ".join(text[start:end] for start, end in spans))
 
@@ -29,7 +29,7 @@ class Marked(NamedTuple):
 
 
 def in_characters(text: str, marks: Sequence[Marked]) -> Sequence[Marked]:
-    """`marks` with offsets that count the characters of `text`, by the counting that fits the most of them."""
+    """Convert the offsets of `marks` to characters, by the way of counting under which most of them fit `text`."""
 
     def fitting(candidates: Sequence[Marked]) -> int:
         return sum(mark.fits(text) for mark in candidates)
@@ -46,10 +46,10 @@ def in_characters(text: str, marks: Sequence[Marked]) -> Sequence[Marked]:
 
 
 def _countings(text: str) -> Iterator[list[int]]:
-    """The offset of each character, and of the end, under each way in which tools count.
+    """For each way in which tools count offsets, the offset of each character of `text` and of its end.
 
-    They count characters, UTF-16 units or UTF-8 bytes, with or without a byte-order mark. And an editor or git may
-    have changed the line ends of the text since it was annotated.
+    Tools count characters, UTF-16 units or UTF-8 bytes, with or without a byte-order mark. An editor or git may also
+    have changed the text's line ends since it was annotated.
     """
     line_ends: list[dict[str, int]] = [{}, {"\r": 0}, {"\r": 0, "\n": 2}]
     units = ("utf-32-le", 4), ("utf-16-le", 2), ("utf-8", 1)

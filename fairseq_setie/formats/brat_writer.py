@@ -13,7 +13,7 @@ from .faults import FaultCounter
 from .trimming import without_padding
 
 _UNSAFE = re.compile(r'^\.|[\x00-\x1f/\\:*?"<>|]')
-_LONGEST_NAME = 60  # characters of up to four bytes, where file names hold 255
+_LONGEST_NAME = 60  # a file name holds 255 bytes, and a character takes up to four
 
 
 def write(records: Iterable[Record], path: Path | None) -> None:
@@ -42,7 +42,7 @@ def _is_placed(argument: Argument) -> bool:
 
 
 def _file_name(id: str, taken: Counter[str]) -> str:
-    """A name that stays inside the folder and is new even where file names ignore case."""
+    """A safe file name for `id`, which differs from those `taken` even on a file system that ignores case."""
     name = wanted = _UNSAFE.sub("_", id)[:_LONGEST_NAME] or "_"
     while name.casefold() in taken:
         taken[wanted.casefold()] += 1

@@ -1,4 +1,4 @@
-"""Objects and arguments, from the ways in which files give them."""
+"""Helpers with which readers build objects and arguments from token indices."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -10,7 +10,7 @@ ASPECT, OPINION = "aspect", "opinion"
 
 
 def entity(mention: Argument) -> Object:
-    """The entity whose label is the type of `mention`."""
+    """An entity at the place of `mention`, labelled with its type."""
     return Object(ENTITY, mention.type or "", (Argument(MENTION, mention.spans, mention.text),))
 
 
@@ -53,13 +53,14 @@ def runs(indices: Iterable[int]) -> list[tuple[int, int]]:
 
 
 def agrees(argument: Argument, recorded: str) -> bool:
-    """Whether the text that a file records beside the offsets, if any, is theirs but for spacing and case."""
+    """Whether the text that a file records beside the offsets is empty or matches, ignoring spacing and case."""
     if not recorded or argument.text is None:
         return True
     return "".join(recorded.casefold().split()) == "".join(argument.text.casefold().split())
 
 
 def confirmed(argument: Argument, recorded: str) -> Argument:
+    """Return `argument`, or raise `ValueError` if its text does not agree with `recorded`."""
     if not agrees(argument, recorded):
         raise ValueError(f"the offsets of {recorded!r} cover {argument.text!r}; one of the two is wrong")
     return argument

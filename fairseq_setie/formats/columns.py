@@ -8,7 +8,7 @@ from .bio import OUTSIDE, TAG, UNLABELLED
 
 _PHRASE_TAGS = {"B-NP", "I-NP", "B-VP", "I-VP"}  # CoNLL-2003 has a column of these before its entities
 _BLANK = " "
-"""The token of a line that has white space, or nothing, in its place."""
+"""Stands for the token on a line whose token is white space or missing."""
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,12 @@ class Columns:
     count: int
     token: int
     tags: tuple[int, ...]
-    """Several if entities nest, and none in a file of tokens alone."""
+    """The indices of the columns of tags: several if entities nest, and none in a file of tokens alone."""
 
     @classmethod
     def of(cls, lines: Sequence[str]) -> "Columns":
         """The layout of `lines`, which hold one token each."""
-        lines = [line for line in lines if line[0] not in " \t"] or lines  # a blank token hides its column
+        lines = [line for line in lines if line[0] not in " \t"] or lines  # skip lines whose token is blank
         separator = None
         if len(_split(lines[0], None)) == 1:
             separator = next((mark for mark in "|;," if all(mark in line[1:] for line in lines)), None)
@@ -41,11 +41,11 @@ class Columns:
         token = 1 if numbered else 0
         others = [index for index in range(token + 1, count) if _PHRASE_TAGS.isdisjoint(columns[index])]
         tagged = [index for index in others if _mostly_tags(columns[index])]
-        meant = [index for index in others if OUTSIDE in columns[index]]  # so that its first bad tag is named
+        meant = [index for index in others if OUTSIDE in columns[index]]  # malformed tags, for `parse` to report
         return cls(separator, count, token, tuple(tagged or meant[-1:] or [count - 1]))
 
     def parse(self, line: str) -> list[str]:
-        """A line's cells."""
+        """Split a line into its cells. Raises `ValueError` if their number or a tag is wrong."""
         cells = _split(line, self.separator, self.count)
         if len(cells) != self.count:
             cells = self._with_blank_token(line, cells)
@@ -55,7 +55,7 @@ class Columns:
         return cells
 
     def _with_blank_token(self, line: str, found: list[str]) -> list[str]:
-        """The cells of a line in which `found` are too few, because white space stands where the token should."""
+        """Split a line whose token is white space, so that the usual split `found` too few cells."""
         gap = re.match(r"\d+[ \t]{2,}" if self.token else r"[ \t]+", line)
         if gap and not self.separator:
             cells = [*gap[0].split(), _BLANK, *_split(line[gap.end() :], None)]

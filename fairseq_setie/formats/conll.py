@@ -20,9 +20,9 @@ from .reading import checked, of_one_record
 from .writing import write_text
 
 Block = list[tuple[str, str]]
-"""The lines of a sentence, each after its place."""
+"""The lines of a sentence, as pairs of `file:line` and text."""
 
-_SAMPLE = 50  # sentences that show the layout
+_SAMPLE = 50  # sentences from which the layout of the columns is inferred
 _HEADER = re.compile(r"# +(id\s|[\w.-]+ *=)")
 _FIELD = re.compile(r"(?:#|\s)(?:(id)\s+(?!=)|([\w.-]+) *= *)(.*?)(?=\t|\s+\w+=|$)")
 
@@ -37,10 +37,10 @@ class _Sentence(NamedTuple):
 
 
 def read(path: Path, strict: bool = False, gold: Sequence[Record] | None = None) -> Iterator[Record]:
-    """The entities of every column of tags.
+    """Read each sentence as a record, with the entities of every column of tags.
 
-    With `strict`, only well-formed tags mark an entity. Given `gold`, the file holds predictions for it, and its first
-    columns of tags are passed over if they are a copy of gold, as in conlleval's input.
+    With `strict`, only well-formed tags mark an entity. Given `gold`, the file holds predictions for those records, and
+    leading columns of tags that copy gold, as in conlleval's input, are skipped.
     """
     sentences, needs_end = _sentences(path), False
     if strict:
@@ -91,7 +91,7 @@ def _is_gap(line: str) -> bool:
 
 
 def _columns(sample: list[Block]) -> Columns:
-    """Lines that start with # may be comments, so they show the layout only if there are no others."""
+    """Infer the layout. Lines that start with # may be comments, so they count only if there are no others."""
     rows = [(place, line) for block in sample for place, line in block if not _HEADER.match(line)]
     if not rows:
         return Columns(separator=None, count=1, token=0, tags=())
@@ -111,7 +111,7 @@ def _parse(block: Block, columns: Columns) -> list[Sequence[str]]:
         for _, line in block:
             rows.append(columns.parse(line))
     except Exception:
-        with located(block[len(rows)][0]):  # which would cost more than the parsing, if each line entered it
+        with located(block[len(rows)][0]):  # entered only on failure, since it is slower than parsing a line
             raise
     return list(zip(*rows, strict=True)) or [()] * columns.count
 
@@ -141,7 +141,7 @@ def _lines(record: Record, lost: FaultCounter) -> Iterator[str]:
 
 
 def flat_entities(record: Record) -> dict[Span, str]:
-    """The labels of the entities with one span. Of those that overlap, the longest stays."""
+    """The label of each one-span entity, by its span. Of entities that overlap, the longest is kept."""
     entities = [(item.arguments[0].spans, item.label) for item in record.objects if item.kind == ENTITY]
     whole = [(spans[0], label) for spans, label in entities if len(spans) == 1]
     kept: dict[Span, str] = {}
@@ -152,7 +152,7 @@ def flat_entities(record: Record) -> dict[Span, str]:
 
 
 def _with_padding(entities: dict[Span, str], record: Record) -> dict[Span, str]:
-    """`entities`, widened over the outer white space of their tokens, which would else be cut off as a token."""
+    """Widen `entities` over the outer white space of their tokens, so that `_cut` does not split it off."""
     edges = (zip(trimmed_span(token, record.text), token, strict=True) for token in record.tokens or ())
     outer = {inner: edge for inner, edge in chain.from_iterable(edges) if inner != edge}
     return {(outer.get(start, start), outer.get(end, end)): label for (start, end), label in entities.items()}
@@ -166,4 +166,5 @@ def _cut(words: Iterable[Span], entities: Iterable[Span]) -> list[Span]:
 
 
 def cell(text: str) -> str:
+    """`text` made safe for one cell: without tabs or line ends, and never empty."""
     return re.sub(r"[\t\r\n]", " ", text).strip(" ") or "_"

@@ -21,7 +21,7 @@ _KNOWN = Known(f"id doc_key dataset sentences sentence sentence_start _sentence_
 
 
 def read(path: Path) -> Iterator[Record]:
-    """The annotations of a file without predictions. One with them is refused, since either could be meant."""
+    """Read the annotations. A file that also holds predictions is refused, since either could be meant."""
 
     def parse(fields: Fields, id: str) -> list[Record]:
         if _has_predictions(fields):
@@ -75,7 +75,7 @@ def _parse(fields: Fields, id: str, predicted: bool = False) -> list[Record]:
 
 
 def _take(fields: Fields, names: tuple[str, ...], predicted: bool) -> dict[str, list[Any]]:
-    """The gold or the predicted layers of `names`. Both are removed from `fields`, as being dealt with."""
+    """Return the gold or the predicted fields of `names`, and remove both from `fields` so that neither is unread."""
     wanted = [_PREDICTED + name for name in names] if predicted else names
     layers = {name: optional(fields, name, list) for name in wanted}
     for name in names:
@@ -138,7 +138,7 @@ class _Sentence:
 
 
 def _probability(row: list[Any]) -> float | None:
-    """DyGIE++ follows a label with its logit and its probability. PURE gives neither."""
+    """The probability in a predicted row, if any: DyGIE++ puts a logit and a probability after the label."""
     match row:
         case [*_, str(), int() | float(), int() | float() as probability]:
             return probability

@@ -8,6 +8,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class FaultCounter:
+    """Counts the occurrences of one fault, so that `warn` can log their number and the place of the first."""
+
     fault: str
     count: int = 0
     first: str = ""

@@ -16,7 +16,7 @@ _NON_BLANK = re.compile(r"\S")
 
 
 def items(pieces: Iterator[str], name: str) -> Iterator[tuple[str, str]]:
-    """The source of each item, placed at the line where it starts."""
+    """Yield (place, JSON text) for each item of the array. The place names the line where the item starts."""
     buffer = _Buffer(pieces)
     gap = OPENING.match(buffer.text)
     for number in count(1):
@@ -39,7 +39,7 @@ def invalid(error: json.JSONDecodeError, where: str) -> str:
 
 
 class _Buffer:
-    """A part of a file that reaches from `start` to the file's end, or at least past any record that is allowed."""
+    """A sliding part of a file. After `start` it holds the rest of the file, or more than the longest record."""
 
     def __init__(self, pieces: Iterator[str]) -> None:
         self._pieces = pieces
@@ -53,7 +53,7 @@ class _Buffer:
         return self.line + self.text.count("\n", self.start, index)
 
     def move_to(self, index: int) -> None:
-        """Go to what follows `index` and any white space. Indices from before the move no longer hold."""
+        """Move `start` to the first non-blank character from `index` on. This invalidates earlier indices."""
         self.line, self.start = self.line_at(index), index
         if self.ahead <= LONGEST_RECORD and (more := self._more()):
             self.text, self.start = self.text[index:] + more, 0

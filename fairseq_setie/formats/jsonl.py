@@ -75,7 +75,7 @@ def _start_and_end(fields: Fields) -> tuple[Span, ...]:
 
 
 def _refuse_misspelt(fields: Fields, *names: str) -> None:
-    """Other fields are not read, which would make an annotated record empty, or an argument implicit."""
+    """Raise `ValueError` for a likely misspelling of one of `names`, whose annotations would be lost unread."""
     for name in names:
         if name not in fields and (near := get_close_matches(name, [key.lower() for key in fields], 1, cutoff=0.8)):
             raise ValueError(f"there is no field {name!r}; is {near[0]!r} meant to be it?")

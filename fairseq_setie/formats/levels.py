@@ -1,4 +1,4 @@
-"""What several columns of tags in a CoNLL file are: levels of entities, or gold beside predictions."""
+"""Deciding whether several columns of tags in a CoNLL file are nested entities, or gold beside predictions."""
 
 import logging
 from collections.abc import Sequence
@@ -16,9 +16,9 @@ _REPEATED = 0.1  # the share of a column's entities that another level may repea
 
 
 def first_to_read(sentences: Sequence[Levels], gold: Sequence[Record] | None, file: str) -> int:
-    """How many of the first columns of tags to pass over, as being a copy of `gold`.
+    """How many leading columns of tags are a copy of `gold`, and so should be skipped.
 
-    Raises `ValueError` if the others look like two versions of the same annotation.
+    Raises `ValueError` if the remaining columns look like two versions of the same annotation.
     """
     count = len(sentences[0]) if sentences else 0
     if count < 2:

@@ -23,17 +23,20 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def parse_lines(path: Path, parse: Callable[[str, str], Parsed], longest: int = LONGEST_RECORD) -> Iterator[Record]:
-    """`parse(line, id)` for each line that is not blank. The id counts those lines from 1."""
+    """Yield the records of `parse(line, id)` for each non-blank line. The id counts those lines from 1.
+
+    A `ValueError` from `parse` becomes `SetieError("file:line: cause")`.
+    """
     return _parse_each(read_lines(path, longest=longest), parse)
 
 
 def parse_json(
     path: Path, parse: Callable[[Fields, str], Parsed], known: Known, id_field: str = "id"
 ) -> Iterator[Record]:
-    """`parse(fields, id)` for each item of a JSON array or of JSON lines. Items without an id are counted.
+    """Yield the records of `parse(fields, id)` for each item of a JSON array or of JSON lines.
 
-    One warning names the fields that are not `known`. A field that is read only at times is left out of those, and
-    `parse` removes it when it does read it.
+    An item without an id gets its number. One warning names the fields that are not `known`. If `parse` reads a field
+    only sometimes, leave it out of `known`, and have `parse` remove it from `fields` when it does.
     """
     unread = Unread(known)
 
@@ -61,6 +64,7 @@ def _parse_each(pieces: Placed, parse: Callable[[str, str], Parsed]) -> Iterator
 
 
 def checked(record: Record, place: str) -> Record:
+    """Return `record`, or raise a `SetieError` that names `place` if it is beyond the size limits."""
     try:
         check_size(record)
     except SetieError as error:  # `located` would cost more than the check
@@ -69,7 +73,7 @@ def checked(record: Record, place: str) -> Record:
 
 
 def of_one_record(lines: Placed, longest: int = LONGEST_RECORD) -> Iterator[tuple[str, str]]:
-    """`lines`, until they are more than a record can take up. The refusal names the first of them."""
+    """Pass on the `lines` of one record, and raise `SetieError` once they are too many or too long."""
     first, size = "", 0
     for number, (place, line) in enumerate(lines, 1):
         first, size = first or place, size + len(line)

@@ -16,7 +16,7 @@ _KNOWN = Known("id docid title uri text", triples=_TRIPLE)
 
 
 def read(path: Path) -> Iterator[Record]:
-    """The corpus was annotated by a program, so a surface form that is off is counted rather than refused."""
+    """Read the corpus. A program annotated it, so text that differs from its offsets gives a warning, not an error."""
     differing = FaultCounter(f"{path}: surface forms that differ from the text at their boundaries, which was used")
     yield from parse_json(path, partial(_parse, differing), _KNOWN, id_field="docid")
     differing.warn()

@@ -55,7 +55,7 @@ def _read(path: Path, delimiters: str, column: str | None) -> Iterator[Record]:
 
 
 def _rows(lines: Iterator[tuple[str, str]], header: Header) -> Iterator[tuple[str, list[str]]]:
-    """The cells of each row that is not blank, after the place where it starts."""
+    """Yield (`file:line`, cells) for each row that is not blank. A quoted cell may span several lines."""
     for place, line in lines:
         if not line.strip(f" \t\n{header.delimiter}"):
             continue

@@ -9,7 +9,7 @@ from functools import cached_property
 from ..text.words import split_words
 
 NO_DELIMITER = "\x1f"
-"""For a table of one column, where a spreadsheet leaves bare whichever of , and ; it does not separate with."""
+"""The delimiter for a table of one column, whose cells may hold an unquoted comma or semicolon."""
 
 _USUAL_NAME = re.compile(
     r"(?:\w+[ _-]){0,2}(?:text|review|comment|sentence|feedback|response|message|content|body|description)s?",
@@ -27,7 +27,7 @@ class Header:
 
     @classmethod
     def find(cls, lines: Sequence[str], delimiters: str, column: str | None) -> "Header | None":
-        """The first row that names `column`, or else the first of all, under the delimiter that splits it most."""
+        """The first row that names `column`, or else the first of all, split by the delimiter giving most cells."""
         rows = [row for delimiter in delimiters for row in cls._candidates(lines, delimiter)]
         naming = [row for row in rows if column is not None and row.matches(column)]
         return min(naming or rows, key=lambda row: (row.start, -len(row.cells)), default=None)
@@ -50,7 +50,7 @@ class Header:
         return len(self.cells) > 1 and all(cell.startswith(" ") for cell in self.cells[1:])
 
     def matches(self, name: str) -> list[int]:
-        """The columns called `name`, or failing that, called so in another case."""
+        """The indices of the columns called `name`. Case is ignored only if there is no exact match."""
         names = list(enumerate(self.names))
         exact = [index for index, other in names if other == name.strip()]
         return exact or [index for index, other in names if other.casefold() == name.strip().casefold()]
@@ -78,7 +78,7 @@ class Header:
         )
 
     def fields(self, cells: list[str], but: int) -> dict[str, str]:
-        """The cells of a row by name, less the one at `but`. A missing or repeated name gets its column's number."""
+        """A row's cells by column name, without column `but`. A missing or repeated name gets its column's number."""
         fields: dict[str, str] = {}
         for index, (name, cell) in enumerate(zip(self.names, cells, strict=True)):
             if index != but and (name or cell):

@@ -73,7 +73,7 @@ def _padded(cells: list[str], width: int) -> list[str]:
 
 
 def _inert(text: str) -> str:
-    """Text that no spreadsheet takes for a formula, not even one that drops NULs or leading spaces."""
+    """Escape `text` so that no spreadsheet takes it for a formula, even after dropping NULs or leading spaces."""
     text = text.replace("\0", " ")
     return f"'{text}" if _FORMULA.match(text) else text
 

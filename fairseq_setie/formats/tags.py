@@ -27,7 +27,7 @@ def write(records: Iterable[Record], path: Path | None) -> None:
 
 
 def _tags(record: Record, lost: FaultCounter, widened: FaultCounter) -> list[str]:
-    """No word is split, since the tags have to line up with the words of the input."""
+    """A tag for each word. An entity that cuts a word is widened, so that the tags line up with the input's words."""
     words = words_of(record)
     starts, ends = [start for start, _ in words], [end for _, end in words]
     chunks: list[bio.Chunk] = []
@@ -41,7 +41,10 @@ def _tags(record: Record, lost: FaultCounter, widened: FaultCounter) -> list[str
 
 
 def read(path: Path, sources: Iterable[Record], strict: bool = False) -> Iterator[Record]:
-    """`sources`, with the entities that the file marks in place of their objects. One without words has no tags."""
+    """Yield the gold records `sources`, with the entities that the file's tags mark in place of their objects.
+
+    A record without words has no lines in the file.
+    """
     whole = list(_sentences(path))
     sentences, needs_end = iter(whole), strict and bio.marks_ends(tag for _, tags in whole for tag in tags)
     for number, record in enumerate(sources, 1):
@@ -58,7 +61,7 @@ def read(path: Path, sources: Iterable[Record], strict: bool = False) -> Iterato
 
 
 def _sentences(path: Path) -> Iterator[tuple[str, list[str]]]:
-    """The place and the tags of each. Lines that start with # are headers."""
+    """Yield (`file:line`, tags) for each sentence. Lines that start with # are skipped."""
     lines = ((place, line.strip()) for place, line in read_lines(path) if not line.startswith("#"))
     for is_sentence, run in groupby(lines, key=lambda pair: bool(pair[1])):
         if is_sentence:

@@ -13,13 +13,13 @@ _JSON = re.compile(r"""\s*(?:(?:\[\s*)?\{\s*(?:"[^"]*"\s*:|$)|\[\s*$)""")
 
 
 def read(path: Path) -> Iterator[Record]:
-    """Blank lines count, so that output and input line up."""
+    """Read a record from each line, even a blank one, so that output and input line up."""
     for number, (_, line) in enumerate(read_lines(path, longest=MAX_CHARACTERS), 1):
         yield Record(str(number), line.removesuffix("\n"))
 
 
 def read_unless_json(path: Path) -> Iterator[Record]:
-    """As `read`, for input that nobody said is text. It is refused if it starts as JSON does."""
+    """Like `read`, but refuse input that starts like JSON. It is for when the user named no format."""
     records = read(path)
     for record in records:
         if _JSON.match(record.text):

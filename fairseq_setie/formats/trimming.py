@@ -18,7 +18,7 @@ def trimmed(records: Iterable[Record], file: str) -> Iterator[Record]:
 
 
 def _is_padded(record: Record) -> bool:
-    """A quick look, which spares most records from being rebuilt."""
+    """Whether anything in the record needs trimming. This is much faster than rebuilding the record."""
     text = record.text
     for item in record.objects:
         if item.label != item.label.strip():
@@ -35,7 +35,7 @@ def _is_padded(record: Record) -> bool:
 
 
 def without_padding(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
-    """`spans` of `text`, each less its outer white space, and without those that hold nothing else."""
+    """Trim the outer white space from `spans` of `text`, and drop those that hold nothing else."""
     parts = ((start, text[start:end]) for start, end in spans)
     return tuple(
         (start + len(part) - len(part.lstrip()), start + len(part.rstrip())) for start, part in parts if part.strip()

@@ -1,4 +1,4 @@
-"""The fields of a JSON file that its reader passes over. They may hold annotations, so they are named."""
+"""Warning about the fields of a JSON file that its reader ignores, since they may hold annotations."""
 
 import logging
 from collections import Counter
@@ -11,7 +11,7 @@ _EMPTY: tuple[Any, ...] = None, "", [], {}
 
 
 class Known:
-    """The fields of a JSON object that are read, or that only repeat others or say where the data came from.
+    """The fields of a JSON object that need no warning: those that are read, and those that are safe to ignore.
 
     `names` are separated by spaces. Each of `nested` is a field that holds further objects, alone or in lists.
     """
@@ -22,7 +22,7 @@ class Known:
 
 
 class Unread:
-    """Counts the other fields of a file, by names such as `objects.arguments.note`. Empty ones do not count."""
+    """Counts a file's non-empty fields that are not `known`, by paths such as `objects.arguments.note`."""
 
     def __init__(self, known: Known) -> None:
         self._known = known

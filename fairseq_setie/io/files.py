@@ -23,7 +23,7 @@ LONGEST_RECORD = 32 * MAX_CHARACTERS
 """The most characters that one record may take up in a file, with its escapes, offsets and other fields."""
 
 Placed = Iterable[tuple[str, str]]
-"""Pieces of a file, each after its place as `file:line`."""
+"""Pairs of a place, as `file:line`, and the text that stands there."""
 
 
 def name_of(path: Path) -> str:
@@ -38,11 +38,12 @@ def too_long(place: str, longest: int = LONGEST_RECORD) -> SetieError:
 
 
 def read_lines(path: Path, newline: str | None = None, longest: int = LONGEST_RECORD) -> Iterator[tuple[str, str]]:
-    """Each line of a UTF-8 file, gzipped or not, with its end, after its place as `file:line`."""
+    """Yield (`file:line`, line) for each line of a UTF-8 file, gzipped or not. Lines keep their ends."""
     return whole_lines(read_pieces(path, newline, longest), longest)
 
 
 def whole_lines(pieces: Placed, longest: int = LONGEST_RECORD) -> Iterator[tuple[str, str]]:
+    """Pass on the output of `read_pieces`, and raise `SetieError` at a line of over `longest` characters."""
     for place, piece in pieces:
         if len(piece.removesuffix("\n")) > longest:
             raise too_long(place, longest)
@@ -94,7 +95,7 @@ def is_unicode(text: str) -> bool:
 
 @contextmanager
 def needing_space(place: str | Path, other_way: str = "write elsewhere") -> Iterator[None]:
-    """Report a disk that fills up while `place` is written."""
+    """Turn a full disk into a `SetieError` that names `place`, and suggests `other_way`."""
     try:
         yield
     except OSError as error:
@@ -104,7 +105,7 @@ def needing_space(place: str | Path, other_way: str = "write elsewhere") -> Iter
 
 
 def write_stdout(pieces: Iterable[str]) -> None:
-    """Pass on each piece as soon as it is made."""
+    """Print and flush each piece as soon as it is produced."""
     for piece in pieces:
         with needing_space("<stdout>"):
             try:

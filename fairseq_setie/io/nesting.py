@@ -1,4 +1,4 @@
-"""The limit on how deep JSON may nest. Python parses, pickles and prints it by recursion, which gives out."""
+"""The limit on how deep JSON may nest, which keeps Python from overflowing its stack on parsing or pickling it."""
 
 from array import array
 from itertools import accumulate

@@ -1,4 +1,4 @@
-"""Records on disk: a file is read and checked once, and then gone through as often as needed."""
+"""Records in a temporary file, so that input is parsed once and can then be iterated often, in little memory."""
 
 import pickle
 import tempfile

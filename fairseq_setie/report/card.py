@@ -11,7 +11,14 @@ from .places import Palette, Places, places_of
 
 
 def record_html(record: Record) -> str:
-    """The record as the report draws it, with its own style and no script."""
+    """Draw one record as the report does. Notebooks use this to display a `Record`.
+
+    Args:
+        record: The record, with its objects and any context.
+
+    Returns:
+        An HTML fragment with its own style and no script. All text from the record is escaped.
+    """
     return str(join(tag("style", asset("record.css")), card(record, findings_of(record, {}), Palette())))
 
 

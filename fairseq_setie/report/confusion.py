@@ -1,4 +1,4 @@
-"""Which labels are taken for which."""
+"""The confusion matrix of labels."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -21,7 +21,7 @@ class Finding(NamedTuple):
 
     @property
     def arguments(self) -> tuple[Argument, ...]:
-        """One for an entity or a trigger; head and tail for a relation; the trigger and itself for an argument."""
+        """The arguments to show: an entity's or a trigger's one, a relation's two, or a trigger and one argument."""
         arguments = self.fact.item.arguments
         if self.measure == RELATION:
             return arguments
@@ -39,7 +39,7 @@ class Finding(NamedTuple):
 def findings_of(
     record: Record, judged: Mapping[str, list[Verdict]], kinds: Collection[str] | None = None
 ) -> list[Finding]:
-    """The verdicts of the measures that were `judged`, and the record's facts under the others, in reading order."""
+    """The record's findings in reading order: verdicts for the measures in `judged`, and unscored for the rest."""
     measures = [measure for measure in LISTED if MEASURES[measure] in (kinds or KINDS)]
     found = [finding for measure in measures for finding in _under(measure, record, judged)]
     ranks = {id(item): rank for rank, item in enumerate(record.objects)}

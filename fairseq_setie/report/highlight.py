@@ -8,7 +8,7 @@ from .markup import Html, join, opening, tag
 from .places import Place
 
 DEPTH = 8
-"""Deeper marks could not be told apart. They keep their captions."""
+"""The most marks that are drawn inside each other. Deeper ones show only their captions."""
 
 _CLOSING = Html("</mark>")
 
@@ -45,7 +45,7 @@ def _opening(mark: _Mark) -> Html:
 
 
 def _caption(mark: _Mark) -> Html:
-    """The words are attributes, so that a copy of the text does not hold them."""
+    """The number and names after a mark. They are HTML attributes, so that copying the text does not copy them."""
     place = mark.place
     if mark.end < place.spans[-1][1] and (mark.start, mark.end) in place.spans:
         return tag("small", data_number=f"{place.number}…")

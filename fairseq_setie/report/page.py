@@ -18,7 +18,21 @@ from .scores import scores
 def page(
     title: str, records: Sequence[Record], results: Sequence[Result] = (), kinds: Collection[str] | None = None
 ) -> Iterator[str]:
-    """The pieces of a page of `records`, with the `results` of evaluating them if there is gold."""
+    """Build the self-contained HTML page that `setie report` writes.
+
+    Args:
+        title: The page's title and heading.
+        records: The records to show, usually predictions.
+        results: What `scoring.evaluate` returned for these same records. With them, the page shows the scores, and
+            marks hits, misses and false positives.
+        kinds: Show only these of "entity", "relation" and "event". The default is all.
+
+    Yields:
+        Pieces of HTML, to be joined or written in order. All text from the records is escaped.
+
+    Raises:
+        IndexError: `results` cover fewer records than there are.
+    """
     findings = [
         findings_of(record, {result.measure: result.verdicts[index] for result in results}, kinds)
         for index, record in enumerate(records)
@@ -51,11 +65,11 @@ def _options(labels: Counter[tuple[str, str]], numbers: dict[tuple[str, str], in
 
 
 def _index(findings: Iterable[Finding], numbers: dict[tuple[str, str], int]) -> str:
-    """What the filters need to know of each finding."""
+    """The label number, outcome and score of each finding, as JSON for the page's filters."""
     rows = [(numbers[found.measure, found.fact.label], found.outcome, _finite(found.score)) for found in findings]
     return json.dumps(rows, separators=(",", ":"))
 
 
 def _finite(score: float | None) -> float | None:
-    """JSON has no NaN and no infinity."""
+    """`score`, or None for NaN and infinity, which JSON lacks."""
     return score if score is not None and math.isfinite(score) else None

@@ -8,7 +8,7 @@ from ..records import RELATION, Argument, Span
 from .findings import OUTCOMES, UNSCORED, Finding
 
 COLOURS = 7
-"""As many as `record.css` has."""
+"""The number of colours that `record.css` defines."""
 
 
 class Palette:
@@ -18,7 +18,7 @@ class Palette:
         self._colours: dict[str, int] = {}
 
     def tone(self, name: str, outcome: str) -> str:
-        """The class to draw in: that of the outcome if there is one, or else the name's colour."""
+        """The CSS class to draw in: that of the outcome if there is one, or else the name's colour."""
         if outcome != UNSCORED:
             return outcome
         return f"c{self._colours.setdefault(name, len(self._colours) % COLOURS)}"
@@ -29,7 +29,7 @@ class Place(NamedTuple):
     spans: tuple[Span, ...]
     mentions: frozenset[Span]
     names: dict[str, str]
-    """What the place is called, with the tone of each name, the best outcome first."""
+    """The labels or roles to show at the place, each with its CSS class, hits first."""
 
     @property
     def tone(self) -> str:
@@ -44,7 +44,7 @@ class _Use(NamedTuple):
     name: str
     outcome: str
     own: bool
-    """Whether the name is the label of an entity or a trigger, not the part played in something else."""
+    """Whether `name` is the label of an entity or a trigger, as opposed to an argument's role or type."""
 
 
 def places_of(findings: Sequence[Finding], palette: Palette) -> Places:

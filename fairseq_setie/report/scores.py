@@ -44,7 +44,7 @@ def _by_set_size(result: Result) -> Mapping[str, Counts]:
 
 def _table(heading: str, rows: Iterable[tuple[str, Counts]], detailed: bool = True) -> Html:
     def row(name: str, counts: Counts) -> Html:
-        shown = f"{counts.f1:.2f}" if counts.gold or counts.predicted else "–"  # all right, and nothing to count
+        shown = f"{counts.f1:.2f}" if counts.gold or counts.predicted else "–"  # F1 is undefined with nothing to count
         f1 = tag("td", shown, class_="bar", style=f"--share:{counts.f1:.0f}%")
         rates = [f"{counts.precision:.2f}", f"{counts.recall:.2f}"] if detailed else []
         cells = [*rates, *map(str, (counts.hits, counts.gold, counts.predicted))]

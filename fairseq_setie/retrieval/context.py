@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 
 def with_context(records: Sequence[Record], windowing: Windowing, retriever: Retriever) -> list[Record]:
-    """In a record of several windows, each passage says `within` which characters it applies."""
+    """Retrieve context for each window. If a record has several, a passage's `within` is its window's span."""
     windows = [[source.extent for source in windowing.sources(replace(each, context=()))] for each in records]
     pairs = list(zip(records, windows, strict=True))
     queries = [Record(record.id, record.text[start:end]) for record, extents in pairs for start, end in extents]

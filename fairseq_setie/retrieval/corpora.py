@@ -35,7 +35,7 @@ def read_corpus(path: Path) -> Iterator[Document]:
 
 
 def _read_folder(folder: Path) -> Iterator[Document]:
-    """A text file is one document, whose id is its path in the folder. JSON lines and TSV are shards."""
+    """Read a text file as one document, whose id is its relative path, and JSON lines or TSV as many."""
     for corpus in folder / "corpus.jsonl", folder / "corpus.jsonl.gz":
         if corpus.is_file() and any(folder.glob("queries.jsonl*")):
             logger.info(f"{folder} is a BEIR data set; reading only {corpus.name}")
@@ -94,7 +94,7 @@ def _from_fields(fields: Fields) -> Document:
 
 
 def _kilt_text(title: str, paragraphs: list[str]) -> str:
-    """KILT repeats the title as the first paragraph, and marks headings and list items."""
+    """Join KILT's paragraphs, without the repeated title and the marks of headings and list items."""
     lines = [line.strip().removeprefix("Section::::").removeprefix("BULLET::::- ") for line in paragraphs]
     return "\n".join(lines[1:] if lines[:1] == [title] else lines)
 

@@ -10,9 +10,9 @@ from ..errors import SetieError
 from .corpora import Document
 
 FORMAT_VERSION = 1
-"""Of what a back end stores. It changes whenever `terms` would split a text differently."""
+"""The version of the stored index format. It must change whenever `terms` would split a text differently."""
 NAMESAKES = 20
-"""The most documents that one title key finds."""
+"""The most documents that are returned for one title key."""
 
 _EXTRA = "opensearchpy", "sentencex", "tantivy"
 
@@ -30,15 +30,15 @@ class Index(Protocol):
 
     @property
     def identity(self) -> str:
-        """Differs between indexes that hold different documents."""
+        """A string that differs between indexes that hold different documents."""
 
     def __len__(self) -> int:
         """The number of documents."""
 
     def search(self, texts: Sequence[str], count: int, spelling: bool) -> list[list[Hit]]:
-        """The best documents by BM25 for `query_terms(text)`, with ties in the corpus's order.
+        """The `count` best documents for each text, by BM25 on its `query_terms`, with ties in the corpus's order.
 
-        With `spelling`, a term that no document holds, and that `may_be_misspelt`, stands for those an edit away.
+        With `spelling`, a term that is in no document and `may_be_misspelt` is replaced by terms one edit away.
         """
 
     def titled(self, keys: Sequence[str], spelling: bool) -> list[list[Document]]:
@@ -65,7 +65,7 @@ def open_index(location: str | Path) -> Index:
 def build_index(
     documents: Iterable[Document], location: str | Path, overwrite: bool = False, inputs: Iterable[Path] = ()
 ) -> int:
-    """Returns the number of documents. An index that is there already stays whole until the new one is.
+    """Index `documents` at `location`, and return their number. An old index stays usable until the new is done.
 
     `inputs` are the files that the documents come from, which are never replaced.
     """
@@ -90,7 +90,7 @@ def shown(location: str | Path) -> str:
 
 @contextmanager
 def needing_extra() -> Iterator[None]:
-    """Report a missing package of the extra `retrieval`."""
+    """Turn a missing package of the `retrieval` extra into a `SetieError` that says how to install it."""
     try:
         yield
     except ModuleNotFoundError as error:

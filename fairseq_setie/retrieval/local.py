@@ -54,7 +54,7 @@ class LocalIndex:
         return [self._searcher.doc_freq("terms", stem) for stem in _stems(terms)]
 
     def _query(self, text: str, spelling: bool) -> Query:
-        """Built from terms, since tantivy's parser would read brackets, colons and hyphens as operators."""
+        """The BM25 query for `text`. It avoids tantivy's parser, which reads some punctuation as operators."""
         found = query_terms(text)
         clauses = [self._term(stem) for stem in dict.fromkeys(_stems(found))]
         if spelling:
@@ -67,11 +67,11 @@ class LocalIndex:
         return Query.term_query(self._schema, "terms", stem, "freq")
 
     def _find_corrections(self, term: str) -> list[tuple[str, float]]:
-        """A fuzzy query would give every hit one score."""
+        """The weighted stems one edit from `term`. Tantivy's fuzzy query would give all hits the same score."""
         return corrections((self._searcher.doc_freq("terms", stem), stem) for stem in set(_stems(near_words(term))))
 
     def _best(self, query: Query, count: int) -> list[Hit]:
-        """Tantivy breaks ties by the layout of its segments, which varies, so all that tie for last are fetched."""
+        """The `count` best hits. Tantivy breaks ties unpredictably, so all that tie for last are fetched and sorted."""
         count = min(count, len(self))
         limit = count + 2
         while True:
@@ -99,7 +99,7 @@ class LocalIndex:
 
 
 def _open(folder: Path) -> tuple[tantivy.Schema, tantivy.Searcher]:
-    """The searcher maps all its files at once, and needs the folder no more."""
+    """Open the index in `folder`. The searcher maps all files at once, so the folder may go away afterwards."""
     index = tantivy.Index.open(str(folder))
     index.config_reader("manual")
     return index.schema, index.searcher()
@@ -118,7 +118,7 @@ def _writable_view(folder: Path) -> Iterator[Path]:
 
 
 def _needed_files(folder: Path) -> list[Path]:
-    """The hidden ones serve only for writing."""
+    """The files that searching needs, which are all of the index's but the hidden ones."""
     return sorted(file for file in INDEX.entries(folder) if not file.name.startswith("."))
 
 
@@ -180,13 +180,13 @@ def _analyzer() -> tantivy.TextAnalyzer:
 
 
 def _stems(terms: Iterable[str]) -> list[str]:
-    """An analyzer serves one thread at a time, and a new one costs next to nothing."""
+    """The stem of each term. Each call makes its own analyzer, which is cheap, since threads cannot share one."""
     return _analyzer().analyze(" ".join(terms))
 
 
 @contextmanager
 def _reporting(folder: Path, advice: str) -> Iterator[None]:
-    """Tantivy raises ValueError for whatever goes wrong on disk."""
+    """Turn the `ValueError` that tantivy raises for any disk fault into a `SetieError` with `advice`."""
     try:
         yield
     except ValueError as error:

@@ -16,7 +16,7 @@ from .terms import corrections, may_be_misspelt, near_words, query_terms
 __all__ = ["OpenSearchIndex", "build"]
 
 MOST_HITS = 10_000
-"""A server's limit on one search, unless it was told otherwise."""
+"""A server's default limit on the hits of one search."""
 TERMS_AT_ONCE = 5000
 
 _DOCUMENTS = {"_source": Document._fields, "track_total_hits": False}
@@ -28,7 +28,7 @@ class _Stem(NamedTuple):
 
 
 class OpenSearchIndex:
-    """Keeps to the index that the URL names now, so that one run never mixes two corpora."""
+    """An index on a server. The URL's alias is resolved once, so a rebuild cannot make a run mix two corpora."""
 
     def __init__(self, url: str) -> None:
         self._client, alias = connect(url)
@@ -80,7 +80,7 @@ class OpenSearchIndex:
         return [stems[term].frequency for term in terms]
 
     def _weighted(self, terms: Sequence[str], stems: dict[str, _Stem], spelling: bool) -> list[tuple[str, float]]:
-        """At most `MOST_QUERY_TERMS * NEAR_TERMS` stems, which is within a server's limit of 1,024 clauses."""
+        """The stems to search for, with weights. `MOST_QUERY_TERMS * NEAR_TERMS` keeps them under a server's 1,024."""
         weighted = [(stem.text, 1.0) for stem in dict.fromkeys(stems[term] for term in terms) if stem.frequency]
         for term in terms:
             if spelling and not stems[term].frequency and may_be_misspelt(term):
@@ -88,11 +88,11 @@ class OpenSearchIndex:
         return weighted
 
     def _find_corrections(self, term: str) -> list[tuple[str, float]]:
-        """A fuzzy query would measure the edit between stems, and a typo can change a stem by more."""
+        """The weighted stems one edit from `term`. A fuzzy query compares stems, which one typo can change by more."""
         return corrections(self._stems(near_words(term)).values())
 
     def _stems(self, terms: Iterable[str]) -> dict[str, _Stem]:
-        """The term vector of a made-up document gives its stems, and how many of one shard's documents hold each."""
+        """Each term's stem and document frequency, from each shard's term vector of an artificial document."""
         stems: dict[str, str] = {}
         counts: Counter[str] = Counter()
         for batch, shard in product(_batches(list(set(terms))), range(self._shards)):
@@ -105,7 +105,7 @@ class OpenSearchIndex:
         return {term: _Stem(counts[term], stem) for term, stem in stems.items()}
 
     def _existing(self, keys: Sequence[str]) -> list[str]:
-        """Most keys are no title, and one search rules out thousands."""
+        """Those of `keys` that some document has as its title key. One search checks thousands."""
         searches = [
             {
                 "size": 0,

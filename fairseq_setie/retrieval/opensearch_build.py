@@ -54,7 +54,7 @@ def published(client: OpenSearch, alias: str, url: str) -> BuiltIndex | None:
 
 
 def _ours(indexes: Json, alias: str) -> list[BuiltIndex]:
-    """A copy of one of our indexes has the same mark, but another name."""
+    """The `indexes` that `build` made for `alias`. A copy of one does not count, as its mark has another name."""
     marks = {name: index["mappings"].get("_meta", {}).get("setie") for name, index in indexes.items()}
     return [
         BuiltIndex(name, mark.get("format"), set(indexes[name]["aliases"]))
@@ -127,13 +127,13 @@ def _bodies(documents: Iterable[Document]) -> Iterator[Json]:
 
 
 def _publish(client: OpenSearch, name: str, alias: str, old: BuiltIndex | None, url: str) -> None:
-    """All in one step, so that a search finds the old index or the new one."""
+    """Move `alias` to the new index atomically, so that a search finds either the old index or the new one."""
     actions = [{"add": {"index": name, "alias": alias}}, {"remove": {"index": name, "alias": _unfinished(name)}}]
     if old and old.aliases == {alias}:
         actions.append({"remove_index": {"index": old.name}})
     elif old:
         logger.info("keeping the old index %s, since it has another alias", old.name)
         actions.append({"remove": {"index": old.name, "alias": alias}})
-    client.indices.update_aliases(body={"actions": actions}, ignore=404)  # which a repeat of a lost success gets
+    client.indices.update_aliases(body={"actions": actions}, ignore=404)  # a retry gets 404 if the first try worked
     if not (new := published(client, alias, url)) or new.name != name:
         raise SetieError(f"{url}: the new index was not put in place; is another build running? Run this again")

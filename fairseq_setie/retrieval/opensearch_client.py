@@ -1,4 +1,4 @@
-"""Talking to an OpenSearch server: its address, credentials and TLS, and requests that succeed whole or say why not."""
+"""The OpenSearch client: its address, credentials and TLS, and requests that are retried until complete."""
 
 import ipaddress
 import logging
@@ -21,9 +21,9 @@ from ..errors import SetieError
 USER, PASSWORD, CA_FILE = "SETIE_OPENSEARCH_USER", "SETIE_OPENSEARCH_PASSWORD", "SETIE_OPENSEARCH_CA_FILE"
 
 TRANSIENT = (429, 500, 502, 503, 504)
-"""A node that leaves in the middle of a request causes a 500, under any of a dozen types of error."""
+"""The HTTP statuses that are retried. 500 is one, since a node that leaves during a request causes it."""
 SHARD_GONE = ("search_context_missing_exception", "shard_not_found_exception", "illegal_index_shard_state_exception")
-"""These come with a 404, when a shard moves or its node restarts."""
+"""The error types that come with a 404 when a shard moves or its node restarts. They are retried too."""
 RETRIES, FIRST_WAIT, LONGEST_WAIT = 8, 1, 60
 """The wait, in seconds, doubles with each retry."""
 
@@ -59,7 +59,10 @@ def connect(url: str) -> tuple[OpenSearch, str]:
 
 
 def bulk_create(client: OpenSearch, alias: str, documents: Iterable[Json]) -> Iterator[tuple[int, str | None]]:
-    """Each document's position, and why the server rejected it, if it did. Those that are retried come late."""
+    """Store `documents`, and yield each one's position with the reason it was rejected, or None.
+
+    Documents that had to be retried are yielded out of order.
+    """
     for pending in _bulks(map(client.transport.serializer.dumps, documents)):
         attempt = 0
         while pending:
@@ -80,7 +83,7 @@ def bulk_create(client: OpenSearch, alias: str, documents: Iterable[Json]) -> It
 
 
 def _bulks(documents: Iterable[str]) -> Iterator[dict[int, str]]:
-    """As many documents as one request may hold, by their positions."""
+    """Group `documents` into batches that fit in one request, each a dict by position."""
     bulk: dict[int, str] = {}
     size = 0
     for number, document in enumerate(documents):
@@ -119,7 +122,7 @@ def _answers(client: OpenSearch, name: str, searches: Sequence[Json], url: str) 
 
 
 def _shortfall(answer: Json) -> str | None:
-    """Why this answer to a search is not whole, if it is not."""
+    """Why this answer to a search is incomplete, or None if it is complete."""
     if "error" in answer:
         return refusal(answer.get("status"), answer["error"])
     if answer.get("timed_out") or answer.get("terminated_early"):
@@ -148,7 +151,7 @@ def _reason(error: Any) -> str:
 
 
 class _PatientTransport(Transport):
-    """Waits between retries, which the library's own transport does not, and words every failure."""
+    """A transport that waits between retries, unlike the library's own, and raises failures as `SetieError`."""
 
     def __init__(self, hosts: Any, url: str, **options: Any) -> None:
         super().__init__(hosts, **options)
@@ -218,7 +221,7 @@ def refusal(status: object, error: Any) -> str:
 
 
 def _parse(url: str) -> tuple[Json, str]:
-    """A URL that is refused is not repeated, since it may hold a password."""
+    """Split `url` into host settings and the index name. Errors omit the URL, which may hold a password."""
     if "@" in url:
         raise SetieError(f"an OpenSearch URL must not hold credentials; set {USER} and {PASSWORD} instead")
     with suppress(ValueError):

@@ -26,7 +26,7 @@ _OVERLAP_WEIGHT = 2
 class Passage(NamedTuple):
     document: Document
     position: int
-    """Among its document's passages."""
+    """Its index among its document's passages."""
     body: str
     score: float
 
@@ -42,7 +42,7 @@ class Passage(NamedTuple):
 
 
 def passages_of(hit: Hit, length: int) -> list[Passage]:
-    """Runs of sentences of at most `length` words. A longer sentence stands alone."""
+    """Cut a hit's document into passages of whole sentences, of up to `length` words unless one sentence is longer."""
     bodies: list[str] = []
     room = 0
     for sentence, size in _sentences(hit.document.text.strip() or hit.document.title, length):
@@ -68,13 +68,13 @@ def definition_of(hit: Hit, length: int) -> Passage:
 
 
 def leading(passages: Sequence[Passage], count: int) -> list[Passage]:
-    """Each document's first passage before any second one, and so on; those chosen stay in order."""
+    """Choose `count` passages, taking every document's first before any second, and keep them in their order."""
     chosen = sorted(range(len(passages)), key=lambda index: passages[index].position)[:count]
     return [passages[index] for index in sorted(chosen)]
 
 
 def lexically_best(sentence: str, passages: Sequence[Passage], count: int) -> list[Passage]:
-    """By their documents' scores, and the words that they share with the sentence, where few other passages do."""
+    """The `count` best passages by their document's score plus the rare words that they share with `sentence`."""
     wanted = {term[:6] for term in query_terms(sentence)}  # a prefix does for a stem here
     shared = [sorted(wanted.intersection(term[:6] for term in terms(passage.text))) for passage in passages]
     holders = Counter(chain.from_iterable(shared))
@@ -86,12 +86,12 @@ def lexically_best(sentence: str, passages: Sequence[Passage], count: int) -> li
 
 
 def sampled(sentence: str, passages: Sequence[Passage], count: int, seed: int) -> list[Passage]:
-    """The paper's choice. It depends on the sentence and the seed, not on the sentences before."""
+    """A random `count` of `passages`, as in the paper. The draw depends only on `sentence` and `seed`."""
     return random.Random(ascii((seed, sentence))).sample(passages, min(count, len(passages)))
 
 
 def _sentences(text: str, length: int) -> Iterator[tuple[str, int]]:
-    """Each with its trailing space and its number of words. One of over twice `length` words comes in pieces."""
+    """Yield (sentence with its trailing space, number of words). One of over twice `length` words is split."""
     with needing_extra():
         import sentencex
 

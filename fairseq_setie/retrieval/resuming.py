@@ -1,4 +1,4 @@
-"""A journal beside the output of a long run, from which the same run goes on after an interruption."""
+"""A journal beside the output of a long retrieval run, from which the run resumes after an interruption."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def describe_run(records: Iterable[Record], retriever: Retriever) -> dict[str, Any]:
-    """All that the output depends on."""
+    """Everything that the run's output depends on: its input, its index and its settings."""
     digest = hashlib.sha256()
     for record in records:
         digest.update(record.to_json().encode())
@@ -39,7 +39,7 @@ class Journal:
             if number % CHUNK == 0 and line.endswith(b"\n"):
                 self.done, end = number, file.tell()
         first = json.dumps(run).encode() + b"\n"
-        if not first.startswith(header):  # which it does for this run's line, even if a kill cut that short
+        if not first.startswith(header):  # another run's header; this run's may be cut short by a kill
             changed = _changes(path, header, run)
             if changed and self.done:
                 raise SetieError(

@@ -16,11 +16,30 @@ if TYPE_CHECKING:
     from .rerankers import Reranker
 
 CHUNK = 256
-"""Records that are retrieved for together: enough for the re-ranker to find passages of like length."""
+"""How many records are processed together: enough for the re-ranker to batch passages of similar length."""
 
 
 class Retriever:
-    """Fills the `context` of records from the index at `location`, a folder or a URL. Threads may share one."""
+    """Finds passages of a corpus for each record, and stores them as its `context`. Threads may share one.
+
+    It needs the `retrieval` extra, and an index that `setie index` built.
+
+    Args:
+        location: The index: a folder, or an OpenSearch URL.
+        settings: How to search and re-rank. The default re-ranker is downloaded from the Hugging Face hub.
+        device: The re-ranker's torch device. The default is the GPU, if there is one.
+
+    Raises:
+        SetieError: The index or the re-ranker is missing or cannot be used, or the extra is not installed.
+
+    Example:
+        >>> from fairseq_setie import Record
+        >>> from fairseq_setie.retrieval import Retrieval, Retriever
+        >>> retriever = Retriever("INDEX", Retrieval(passages=1, reranker=None))  # a folder from `setie index`
+        >>> (record,) = retriever.retrieve([Record("1", "he grew up in the azores")])
+        >>> [passage["text"] for passage in record.context]
+        ['Azores: A group of islands in the Atlantic.']
+    """
 
     def __init__(self, location: str | Path, settings: Retrieval = Retrieval(), device: str | None = None) -> None:  # noqa: B008
         self.index, self.settings = open_index(location), settings
@@ -31,7 +50,18 @@ class Retriever:
             self._reranker = rerankers.load(str(settings.reranker), device)
 
     def retrieve(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Each record in order, with the best passages, best first, in place of any context that it had."""
+        """Retrieve context lazily, for 256 records at a time.
+
+        Args:
+            records: The records. The whole text of each is its query.
+
+        Yields:
+            Each record in order, with its `context` replaced by the best passages, best first. A passage is a dict of
+            "doc_id", "text" and "score". The context is empty if nothing was found.
+
+        Raises:
+            SetieError: An OpenSearch server cannot be reached, or refuses the search.
+        """
         remaining = iter(records)
         while chunk := list(islice(remaining, CHUNK)):
             for record, context in zip(chunk, self._contexts([record.text for record in chunk]), strict=True):
@@ -82,7 +112,7 @@ class Retriever:
 
 
 def _distinct(passages: Iterable[Passage]) -> Iterator[Passage]:
-    """Corpora hold one text under several titles."""
+    """Drop the passages whose text was already seen, since a corpus may hold one text under several titles."""
     seen: set[str] = set()
     for passage in passages:
         if seen.isdisjoint(texts := (passage.body, passage.text)):

@@ -10,22 +10,37 @@ PRESELECTIONS = "lexical", "sample"
 
 @dataclass(frozen=True)
 class Retrieval:
+    """The settings of a `Retriever`.
+
+    BM25 finds documents, which are cut into passages. Some of those are preselected and re-ranked, and the best become
+    the context.
+
+    Attributes:
+        documents: How many documents BM25 finds.
+        passages: The most passages in a record's context.
+        candidates: How many passages are re-ranked. If `passages` is larger, that many are.
+        preselect: How the candidates are chosen: "lexical", by the words that they share with the text, or "sample", at
+            random as in the paper.
+        sample_seed: The seed for "sample".
+        passage_words: The most words in a passage, unless a single sentence is longer.
+        reranker: A cross-encoder or a monoT5, by hub name or folder. With None or "none", each document's first passage
+            is preferred, in BM25 order.
+        titles: Whether to put first the opening sentences of documents whose title occurs in the text.
+        spelling: Whether terms and titles match in spite of one typo.
+
+    Raises:
+        SetieError: A count is not a whole number from 1 up, or `preselect` is unknown.
+    """
+
     documents: int = 5
-    """How many documents BM25 finds."""
     passages: int = 2
-    """The most entries that a context holds."""
     candidates: int = 5
-    """How many passages are re-ranked, if that is no fewer than `passages`."""
     preselect: str = "lexical"
-    """How they are chosen: by the words that they share with the sentence, or as a `sample`, as in the paper."""
     sample_seed: int = 1
     passage_words: int = 40
     reranker: str | None = CROSS_ENCODER
-    """A cross-encoder or a monoT5. Without one, passages stay in their documents' BM25 order."""
     titles: bool = False
-    """Whether documents whose title occurs in the sentence come first."""
     spelling: bool = False
-    """Whether terms and titles match in spite of a typo."""
 
     def __post_init__(self) -> None:
         for name in "documents", "passages", "candidates", "passage_words":

@@ -23,10 +23,10 @@ STOP_WORDS = frozenset(
 LONGEST_WORD = 64
 """Longer words are cut to this many characters."""
 SHORTEST_MISSPELT = 4
-"""A word of fewer characters is one edit from too many others."""
+"""Shorter words are not corrected, since they are one edit from too many others."""
 MOST_QUERY_TERMS = 256
 NEAR_TERMS = 3
-"""How many terms stand for a misspelt one."""
+"""How many corrections replace a misspelt term in a query."""
 
 _UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&[\p{L}\p{Nl}]]"
 _WORD = regex.compile(
@@ -41,7 +41,7 @@ _QUALIFIER = re.compile(r"(?<=\S)\s*[(（][^()（）]*[)）]\s*$")
 
 
 def words(text: str) -> list[str]:
-    """Without case, accents or punctuation. In a script that has no spaces, each character is a word."""
+    """The words of `text`, without case, accents or punctuation. In a script without spaces, each character is one."""
     found = _ASCII_WORD.findall(text.lower()) if text.isascii() else _WORD.findall(_folded(text))
     return [word[:LONGEST_WORD] for word in found]
 
@@ -57,7 +57,7 @@ def terms(text: str) -> list[str]:
 
 
 def query_terms(text: str) -> list[str]:
-    """The first distinct terms: search time grows with their number, and servers limit it."""
+    """The first `MOST_QUERY_TERMS` distinct terms of `text`. More would be slow, and a server would refuse them."""
     return list(dict.fromkeys(terms(text)))[:MOST_QUERY_TERMS]
 
 
@@ -71,7 +71,7 @@ def may_be_misspelt(term: str) -> bool:
 
 
 def near_words(word: str) -> list[str]:
-    """All that is one insertion, deletion, substitution or swap from `word`, within its alphabet."""
+    """Every string that is one insertion, deletion, substitution or swap from `word`, in the same alphabet."""
     block = ord(max(word)) // 128 * 128
     letters = _WORD.findall(" ".join(f"a{chr(code)}" for code in range(block, block + 128)))
     alphabet = [pair[1] for pair in letters if len(pair) == 2] if block else list(string.ascii_lowercase)

@@ -1,4 +1,4 @@
-"""Documents whose title occurs in a sentence: they say what the things that it names are."""
+"""Finding the documents whose title occurs in a sentence, since they define the things that it names."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,13 +10,13 @@ from .index import Hit, Index
 from .terms import STOP_WORDS, terms, title_key, words
 
 LONGEST_TITLE, LONGEST_SENTENCE = 12, 512
-"""In words. Titles are sought only so far into a longer text."""
+"""The most words in a title, and how many words of a text are searched for titles."""
 COMMON, FEW = 0.01, 10
 """A word is common if more than this share of the documents hold it, and more than this number."""
 UNKNOWN = 1e-6
 """A word may be a typo if no more than this share of the documents hold it."""
 SHORTEST_NEAR_KEY, NEAR_WEIGHT = 5, 0.8
-"""The fewest characters that match in spite of a typo, and what such a match is worth."""
+"""The fewest characters in a title that may match with a typo, and the factor on the score of such a match."""
 
 
 class _Phrase(NamedTuple):
@@ -95,7 +95,7 @@ def _choose(
 
 
 def _tells(word: str, document: Document, rarity: _Rarity) -> bool:
-    """Whether a title of one word is worth a place. A common word is, if the document treats it as a name."""
+    """Whether a one-word title is informative: the word is rare, or the document always capitalises it as a name."""
     if word.isdigit() or len(word) == 1:
         return False
     if not rarity.is_common(word):
@@ -105,7 +105,7 @@ def _tells(word: str, document: Document, rarity: _Rarity) -> bool:
 
 
 def _likeliest(namesakes: list[Document], around: set[str], rarity: _Rarity) -> Document:
-    """The one that shares the rarest words with the rest of the sentence; else the one with the barest title."""
+    """The document that shares the rarest words with the rest of the sentence; on a tie, the shortest title."""
 
     def fit(document: Document) -> tuple[float, int]:
         shared = around.intersection(terms(f"{document.title} {document.text[:2000]}"))

@@ -1,6 +1,9 @@
-"""Precision, recall and F1 of predicted objects, under a rule that every score names in its signature.
+"""Precision, recall and F1 of predicted objects.
 
-Only `resampling` needs numpy, so it is not imported here.
+`evaluate` scores a list of records, and `count` one record. A `Rule` says when a prediction is right. A measure says
+what is counted: "relation", "argument" (of events), "trigger", "entity" or "discontinuous" (entities).
+
+`scoring.resampling`, which adds confidence intervals, needs numpy and so is not imported here.
 """
 
 from .coarse import MULTICONER, CoarseClasses

@@ -1,4 +1,4 @@
-"""How well the `score` of a prediction foretells a hit."""
+"""How well the `score` of a prediction matches its chance of being right."""
 
 from collections.abc import Iterable
 

@@ -15,14 +15,33 @@ _FORMS = '{"PER": ["Artist", "Athlete"]} or {"Artist": "PER", "Athlete": "PER"}'
 
 @dataclass(frozen=True)
 class CoarseClasses:
+    """A grouping of entity labels into classes, for scoring that forgives a wrong label within the right class.
+
+    Build one with `of` or `read`, and pass it to `evaluate` as `coarse`.
+
+    Attributes:
+        name: What signatures call this grouping.
+        classes: The class of each label, keyed by the case-folded label. Each class also maps to itself.
+    """
+
     name: str
-    """Stands for the grouping in signatures."""
     classes: dict[str, str]
-    """The class of each label, by its case-folded name."""
 
     @classmethod
     def of(cls, table: object, name: str | None = None) -> "CoarseClasses":
-        """`table` gives each class its labels, or each label its class. The default name is a checksum."""
+        """Build a grouping from a dict. The case of labels is ignored.
+
+        Args:
+            table: Each class with its labels, as in `{"PER": ["Artist", "Athlete"]}`, or each label with its class, as
+                in `{"Artist": "PER"}`.
+            name: Its name in signatures. The default is a checksum of the grouping.
+
+        Returns:
+            The grouping.
+
+        Raises:
+            SetieError: `table` has neither form, or puts a label in two classes.
+        """
         if not isinstance(table, dict):
             raise SetieError(f"expected an object such as {_FORMS}")
         classes: dict[str, str] = {}
@@ -38,18 +57,32 @@ class CoarseClasses:
 
     @classmethod
     def read(cls, path: Path) -> "CoarseClasses":
+        """Return the grouping in the JSON file at `path`, which has one of the forms that `of` takes.
+
+        Raises:
+            SetieError: The file cannot be read, or holds no such grouping.
+        """
         table = read_json(path)
         with located(str(path)):
             return cls.of(table)
 
     def check(self, records: Iterable[Record]) -> None:
+        """Check that every entity label in `records` has a class.
+
+        Raises:
+            SetieError: Some have none. The message names them.
+        """
         labels = {item.label for record in records for item in record.objects if item.kind == ENTITY}
         if unknown := sorted(label for label in labels if label.casefold() not in self.classes):
             shown = ", ".join(unknown[:10]) + (f" and {len(unknown) - 10} more" if len(unknown) > 10 else "")
             raise SetieError(f"there is no coarse class for {shown}; give every label one in a --coarse-map file")
 
     def applied(self, records: Sequence[Record]) -> list[Record]:
-        """`records` with only their entities, each labelled with its class."""
+        """Return copies of `records` that hold only their entities, each labelled with its class.
+
+        Raises:
+            SetieError: An entity label has no class.
+        """
 
         def entities(record: Record) -> tuple[Object, ...]:
             found = (item for item in record.objects if item.kind == ENTITY)
@@ -68,3 +101,4 @@ _MULTICONER = {
     "MED": "Medication/Vaccine MedicalProcedure AnatomicalStructure Symptom Disease",
 }
 MULTICONER = CoarseClasses.of({coarse: labels.split() for coarse, labels in _MULTICONER.items()}, "multiconer")
+"""The six coarse classes of MultiCoNER II, over its 33 labels."""

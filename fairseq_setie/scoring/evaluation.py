@@ -31,10 +31,39 @@ def evaluate(
     resampler: "Resampler | None" = None,
     other: Sequence[Record] | None = None,
 ) -> list[Result]:
-    """A result for each measure that gold annotates, the headline first.
+    """Score predictions against gold.
 
-    A `resampler` adds intervals and, given the `other` system's predictions, a paired test. A result has the
-    parts `clean` and `noisy` if gold has both. With `coarse`, one of entities also has a part of that name.
+    Records pair by position. Call `check_paired` first if the two lists might not hold the same texts.
+
+    Args:
+        gold: The annotated records.
+        predicted: A record of predictions for each of them, in the same order.
+        rule: When a prediction counts as right. `Rule.for_gold(gold)` gives the usual one.
+        kinds: Score only these of "entity", "relation" and "event". The default is all.
+        macro: Whether to add the macro average over labels to the micro average.
+        coarse: A grouping of entity labels. Each result about entities then has a part "coarse".
+        resampler: A `scoring.resampling.Resampler`, which adds bootstrap confidence intervals.
+        other: A second system's predictions. With a `resampler`, a paired test compares the two.
+
+    Returns:
+        A result for each measure that gold has anything to count for, with the `headline` measure first; never none. If
+        some gold records are marked as noisy and some are not, each result has the parts "clean" and "noisy".
+
+    Raises:
+        ValueError: The lists differ in length.
+        SetieError: An entity label has no class in `coarse`.
+
+    Example:
+        >>> from fairseq_setie import Argument, Object, Record
+        >>> from fairseq_setie.scoring import Rule, evaluate
+        >>> text = "Ana met Bo."
+        >>> ana, bo = (Object("entity", "PER", (Argument.at(text, "mention", [span]),)) for span in [(0, 3), (8, 10)])
+        >>> gold, predicted = [Record("1", text, (ana, bo))], [Record("1", text, (ana,))]
+        >>> (result,) = evaluate(gold, predicted, Rule.for_gold(gold))
+        >>> result.measure, result.counts
+        ('entity', Counts(hits=1, gold=2, predicted=1))
+        >>> round(result.counts.f1, 2)
+        66.67
     """
     scorer = _Scorer(list(AVERAGES) if macro else ["micro"], resampler)
     systems = [predicted] if other is None else [predicted, other]
@@ -54,7 +83,7 @@ class _Scorer:
     resampler: "Resampler | None"
 
     def score(self, gold: Sequence[Record], systems: Sequence[Sequence[Record]], measure: str, rule: Rule) -> Result:
-        """The result of the first system."""
+        """Score the first of `systems`, and compare it with the second if there is one."""
         verdicts = [judge_all(gold, predicted, measure, rule) for predicted in systems]
         result, noisy = self._summed(verdicts, measure, rule), list(map(is_noisy, gold))
         if any(noisy) and not all(noisy):
@@ -64,7 +93,7 @@ class _Scorer:
         return result
 
     def _summed(self, verdicts: list[list[list[Verdict]]], measure: str, rule: Rule) -> Result:
-        """`verdicts` holds those of each system on each record."""
+        """Sum `verdicts`, which are indexed by system and then by record, into the first system's result."""
         ours, theirs = counts_by_record(verdicts[0]), counts_by_record(verdicts[1]) if verdicts[1:] else None
         labels, averages = totals(ours), {}
         for name in self.averages:

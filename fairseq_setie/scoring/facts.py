@@ -13,16 +13,20 @@ ANY_LABEL = "*"
 
 
 class Fact(NamedTuple):
-    """A predicted fact hits a gold one of the same label if its `key` is among that one's `keys`."""
+    """One thing that a measure counts: an entity, a relation, an event's trigger, or one argument of an event.
+
+    A predicted fact matches a gold one of the same label if its `key` is among the gold one's `keys`.
+    """
 
     label: str
     key: Hashable
-    """The fact as its arguments' own spans state it."""
+    """What is compared: the arguments' own spans or strings, and their types where the rule says so."""
     keys: frozenset[Hashable]
-    """The fact as any of its arguments' mentions would state it."""
+    """`key`, and its variants with other mentions of the same entities."""
     item: Object
+    """The object that the fact comes from."""
     position: int = 0
-    """Which of an event's arguments the fact is about."""
+    """For an event's argument, its index in `item.arguments`; otherwise 0."""
 
 
 def facts(objects: Iterable[Object], measure: str, rule: Rule, text: str) -> Iterator[Fact]:

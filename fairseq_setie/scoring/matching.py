@@ -28,13 +28,42 @@ class Verdict(NamedTuple):
 
 
 def count(gold: Sequence[Object], predicted: Sequence[Object], measure: str, rule: Rule, text: str = "") -> Counts:
-    """The counts of one record. Its `text` is needed only to match other mentions as strings."""
+    """Score the predictions for one record.
+
+    Args:
+        gold: The record's annotated objects.
+        predicted: Its predicted objects.
+        measure: What to count: "relation", "argument", "trigger", "entity" or "discontinuous".
+        rule: When a prediction counts as right.
+        text: The record's text. It is needed only to compare the other `mentions` of an argument as strings.
+
+    Returns:
+        The counts over all labels. Those of several records add up with `+`.
+
+    Raises:
+        KeyError: The measure is unknown, and there is an object to count.
+    """
     return sum(count_by_label(gold, predicted, measure, rule, text).values(), Counts())
 
 
 def count_by_label(
     gold: Sequence[Object], predicted: Sequence[Object], measure: str, rule: Rule, text: str = ""
 ) -> dict[str, Counts]:
+    """Score the predictions for one record, label by label.
+
+    Args:
+        gold: The record's annotated objects.
+        predicted: Its predicted objects.
+        measure: What to count, as for `count`.
+        rule: When a prediction counts as right.
+        text: The record's text, as for `count`.
+
+    Returns:
+        The counts of each label that occurs on either side. For the measure "argument", the keys are roles.
+
+    Raises:
+        KeyError: The measure is unknown, and there is an object to count.
+    """
     return by_label(judge(gold, predicted, measure, rule, text))
 
 
@@ -67,7 +96,7 @@ def pair_up(gold: list[Fact], predicted: list[Fact], *, repeats: bool) -> Iterat
         yield Verdict(fact, predicted[holder[index]] if index in holder else None)
     paired = set(holder.values())
     for index, fact in enumerate(predicted):
-        # In a set, a right prediction left without a partner repeats a hit by other mentions, so it is not counted.
+        # Without `repeats`, a right but unpaired prediction restates a hit with other mentions, and is not counted.
         if index not in paired and (repeats or not candidates[index]):
             yield Verdict(None, fact)
 
@@ -89,7 +118,7 @@ def _candidates(gold: list[Fact], predicted: list[Fact]) -> list[list[int]]:
 
 
 def _most_pairs(candidates: list[list[int]]) -> dict[int, int]:
-    """A maximum matching, by gold fact. A greedy one would depend on order where gold facts share a mention."""
+    """A maximum matching, from gold index to prediction index. Greedy matching fails if gold facts share a mention."""
     holder: dict[int, int] = {}
     for prediction in range(len(candidates)):
         holder.update(_make_room(prediction, candidates, holder))
@@ -97,7 +126,7 @@ def _most_pairs(candidates: list[list[int]]) -> dict[int, int]:
 
 
 def _make_room(newcomer: int, candidates: list[list[int]], holder: dict[int, int]) -> dict[int, int]:
-    """The shortest chain of moves, as gold facts with their new holders, that gives `newcomer` a partner."""
+    """The shortest augmenting path that pairs `newcomer`, as gold indices with their new predictions; empty if none."""
     seen = set()
     queue: list[tuple[int, dict[int, int]]] = [(newcomer, {})]
     for prediction, moves in queue:

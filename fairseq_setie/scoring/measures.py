@@ -1,4 +1,4 @@
-"""The measures: what is scored apart, and which comes first."""
+"""The measures, such as relations or triggers, which are scored separately, and the order of reporting them."""
 
 from collections.abc import Collection, Iterable
 
@@ -30,7 +30,16 @@ def measures_of(records: Iterable[Record], kinds: Collection[str] | None = None)
 
 
 def headline(gold: Iterable[Record], kinds: Collection[str] | None = None) -> str:
-    """The measure reported first: relations if gold has any, else arguments, else triggers, else entities."""
+    """Choose the measure that is reported first, and that validation uses.
+
+    Args:
+        gold: The annotated records.
+        kinds: Consider only these of "entity", "relation" and "event". The default is all.
+
+    Returns:
+        The first of "relation", "argument", "trigger" and "entity" that gold has. If it has none, the first of
+        "entity", "trigger" and "relation" that `kinds` allows.
+    """
     if present := measures_of(gold, kinds):
         return present[0]
     return next(measure for measure in (ENTITY, TRIGGER, RELATION) if MEASURES[measure] in (kinds or KINDS))

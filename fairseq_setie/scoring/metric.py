@@ -16,7 +16,7 @@ class Metric:
     measure: str
     rule: Rule
     labels: Sequence[str]
-    """Those of the gold objects, and of the entities that a model can predict."""
+    """The labels of the gold objects, and the entity labels that the model can predict."""
 
     @classmethod
     def for_gold(cls, gold: Sequence[Record], schema: Schema) -> "Metric":

@@ -1,4 +1,4 @@
-"""Checking that predictions answer gold, record by record."""
+"""Checking that predictions and gold hold the same texts in the same order."""
 
 from collections.abc import Sequence
 from itertools import count
@@ -8,7 +8,17 @@ from ..records import Record
 
 
 def check_paired(gold: Sequence[Record], predicted: Sequence[Record]) -> None:
-    """Refuse unless each position holds the same input on both sides. Ids can repeat, so they are no help."""
+    """Check that two lists of records can be scored against each other.
+
+    Records pair by position. Ids are not compared, since they may repeat.
+
+    Args:
+        gold: The annotated records.
+        predicted: The records of predictions.
+
+    Raises:
+        SetieError: The lists differ in length, or a pair differs in its text or, if both have them, its tokens.
+    """
     if len(gold) != len(predicted):
         raise SetieError(
             f"the number of records is {len(predicted)}, but {len(gold)} in gold; "

@@ -1,4 +1,4 @@
-"""How far a score depends on the records that happen to be in the file."""
+"""Confidence intervals and significance tests, by resampling records."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True)
 class Resampler:
+    """Draws `samples` resamplings of the records for each statistic, reproducibly from `seed`."""
+
     samples: int = 1000
     seed: int = 1
 

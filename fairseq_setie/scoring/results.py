@@ -17,11 +17,11 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Comparison:
-    """The predictions against another system's."""
+    """A paired test of the predictions against another system's."""
 
     other_f1: float
     difference: float
-    """Our F1 less theirs."""
+    """The F1 of the predictions minus `other_f1`."""
     interval: Interval
     p_value: float
 
@@ -41,30 +41,44 @@ class Overall:
 
 @dataclass(frozen=True)
 class Result:
-    """One measure over a whole file. `averages` holds `micro`, and `macro` if it was asked for."""
+    """The scores of one measure over all records, as `evaluate` returns them.
+
+    Attributes:
+        measure: What was counted, such as "relation".
+        rule: The rule that decided which predictions were right.
+        labels: The counts of each label, sorted by label.
+        averages: "micro" and, if it was asked for, "macro". Each has a `score`, and `intervals` and a `comparison` if
+            there was a resampler.
+        verdicts: For each record, its hits, misses and false positives.
+        calibration_error: The expected calibration error of the predictions' scores, in percentage points. None if they
+            have no scores from 0 to 1, and for the measures "argument" and "discontinuous".
+        parts: Where they apply, the same measure on the "clean" and the "noisy" records, and with "coarse" classes.
+    """
 
     measure: str
     rule: Rule
     labels: dict[str, Counts]
     averages: dict[str, Overall]
     verdicts: list[list[Verdict]] = field(default_factory=list, repr=False)
-    """Those of each record."""
     calibration_error: float | None = None
     parts: dict[str, "Result"] = field(default_factory=dict)
-    """The same measure on the `clean` and the `noisy` records, and with `coarse` classes, where there are any."""
 
     @property
     def counts(self) -> Counts:
+        """The counts summed over all labels, which give the micro average."""
         return sum(self.labels.values(), Counts())
 
     def with_parts(self) -> Iterator["Result"]:
-        """This result, then its parts and theirs."""
+        """Yield this result, and then its parts and their parts."""
         yield self
         for part in self.parts.values():
             yield from part.with_parts()
 
     def to_dict(self) -> dict[str, Any]:
-        """The micro average at the top level, and any other, and each part, under its name."""
+        """Return the form that `setie score --json` prints for one measure.
+
+        The micro average is at the top level. The macro average, the labels and each part are under their names.
+        """
         averages = {
             name: overall.to_dict() | {"signature": signature(self.measure, self.rule, name)}
             for name, overall in self.averages.items()

@@ -10,25 +10,46 @@ from .measures import objects_of
 
 @dataclass(frozen=True, slots=True)
 class Rule:
+    """The settings that decide when a prediction matches a gold object. `Rule.for_gold` picks the usual ones.
+
+    The last three fields change no count. They only record, for the signature, how the records were obtained.
+
+    Attributes:
+        match: Compare arguments by their character "offsets", or as "strings" without white space.
+        types: "strict" compares entity types. "boundaries" ignores them, both as an entity's label and on the arguments
+            of a relation.
+        multiset: Whether repeated entities and relations count each time. Events always do.
+        symmetric: The relation labels whose two arguments may be swapped.
+        typed: Whether gold gives entity types to the arguments of relations. If not, predicted ones are ignored.
+        bio: How ill-formed BIO tags were read, "conlleval" or "strict", if the records came from tags.
+        coarse: The name of the coarse classes that replaced the labels, if any did.
+        subset: "clean" or "noisy", if only those records were scored.
+    """
+
     match: Literal["offsets", "strings"] = "offsets"
     types: Literal["strict", "boundaries"] = "strict"
-    """`boundaries` ignores entity types: an entity's label, and the types of a relation's arguments."""
     multiset: bool = False
-    """Whether repeated entities and relations count each time. Events always do."""
     symmetric: frozenset[str] = frozenset()
-    """The relation labels whose arguments may be swapped."""
     typed: bool = True
-    """Whether gold gives types to the arguments of relations. If not, predicted types are ignored."""
     bio: Literal["conlleval", "strict"] | None = None
-    """How ill-formed BIO tags were read, if there were tags. It is only named in the signature."""
     coarse: str | None = None
-    """The name of the coarse classes that replaced the labels. It too is only named in the signature."""
     subset: str | None = None
-    """Likewise `clean` or `noisy`, if only those records were scored."""
 
     @classmethod
     def for_gold(cls, gold: Iterable[Record], **overrides: Any) -> "Rule":
-        """The default rule: offsets where gold has them all, and types where it has any."""
+        """Choose the rule that suits the annotations.
+
+        Args:
+            gold: The annotated records.
+            **overrides: Fields to set regardless, such as `symmetric=frozenset({"Compare"})`.
+
+        Returns:
+            A rule that compares offsets unless a gold argument has only text, and that compares the types of relation
+            arguments if gold has any.
+
+        Raises:
+            TypeError: An override is no field of `Rule`.
+        """
         objects = objects_of(gold)
         relations = (item for item in objects if item.kind == RELATION)
         default = cls(

@@ -8,7 +8,24 @@ from .rule import Rule
 
 
 def signature(measure: str, rule: Rule, average: str = "micro") -> str:
-    """The measure, then each setting that bears on it."""
+    """Describe how a score was computed. Two scores on the same data are comparable if their signatures are equal.
+
+    Args:
+        measure: What was counted, such as "relation".
+        rule: The rule that was applied.
+        average: "micro" or "macro".
+
+    Returns:
+        The measure, followed by each setting that affects it.
+
+    Raises:
+        KeyError: The measure is unknown.
+
+    Example:
+        >>> from fairseq_setie.scoring import Rule, signature
+        >>> signature("entity", Rule())
+        'entity|match:offsets|types:strict|count:sets|average:micro'
+    """
     kind = MEASURES[measure]
     settings = {"match": str(rule.match)}
     if kind != EVENT:
@@ -23,5 +40,24 @@ def signature(measure: str, rule: Rule, average: str = "micro") -> str:
 
 
 def summary(counts: Counts | Score, measure: str, rule: Rule, average: str = "micro") -> str:
+    """Format a score as the line that `setie score` ends with.
+
+    Args:
+        counts: The counts, or the `score` of one of a result's averages.
+        measure: What was counted, such as "relation".
+        rule: The rule that was applied.
+        average: "micro" or "macro". It is only named in the signature.
+
+    Returns:
+        Precision, recall and F1 in percent, followed by the signature.
+
+    Raises:
+        KeyError: The measure is unknown.
+
+    Example:
+        >>> from fairseq_setie.scoring import Counts, Rule, summary
+        >>> summary(Counts(hits=1, gold=2, predicted=1), "trigger", Rule())
+        'P=100.00 R=50.00 F1=66.67 trigger|match:offsets|count:multisets|average:micro'
+    """
     figures = f"P={counts.precision:.2f} R={counts.recall:.2f} F1={counts.f1:.2f}"
     return f"{figures} {signature(measure, rule, average)}"

@@ -10,7 +10,7 @@ _COLUMNS = ("P", "R", "F1", "hits", "gold", "predicted")
 
 
 def table(results: Sequence[Result]) -> str:
-    """A block for each measure and part, then the summaries of the first. The last line is always its micro average."""
+    """A table for each result and part, then summary lines. The last line is the first result's micro average."""
     first, *parts = results[0].with_parts()
     results = [part for result in results for part in result.with_parts()]
     width = max(len(name) for result in results for name in (*result.labels, "(micro)"))

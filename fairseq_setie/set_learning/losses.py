@@ -1,8 +1,6 @@
 """The losses of "Set Learning for Generative Information Extraction" (Li et al., EMNLP 2023).
 
-Each takes three tensors with one entry per ordering, in any order: `log_probs`, its summed log-probability;
-`lengths`, its length L with end-of-sequence; and `sample_ids`, its source, from 0 to n - 1. Each returns n
-losses, by id, in at least fp32. Passing `num_sources` spares a host sync.
+`setrnn_loss` and `uniform_loss` take the same arguments as `set_loss`, and also return one loss for each source.
 """
 
 import torch
@@ -10,23 +8,52 @@ from torch import Tensor
 
 
 def set_loss(log_probs: Tensor, lengths: Tensor, sample_ids: Tensor, num_sources: int | None = None) -> Tensor:
-    """Equation 4: -log Σ p(ordering)^(1/L)."""
+    """The set loss of Li et al. (2023), equation 4: -log Σ p(ordering)^(1/L), summed over each source's orderings.
+
+    A set of objects can be written in many orders. This loss is low if the model gives a high probability to any of
+    them, where the usual cross-entropy insists on one. With one ordering, it is the mean cross-entropy per token.
+
+    Score each ordering with your model by teacher forcing. The three tensors have one entry for each ordering of the
+    whole batch, in any order, and sources may have different numbers of orderings.
+
+    Args:
+        log_probs: [orderings] The sum of the log-probabilities of each ordering's tokens.
+        lengths: [orderings] L, the number of those tokens, with end-of-sequence.
+        sample_ids: [orderings] The index of each ordering's source in the batch, as integers from 0.
+        num_sources: The number of sources. The default is the highest index plus 1, which makes a GPU synchronise.
+
+    Returns:
+        [sources] The loss of each source, in fp32 or wider, not yet averaged. It can be negative, since the terms of
+        the sum are not normalised. It is infinite for a source without orderings.
+
+    Raises:
+        RuntimeError: From torch, if the sizes of the tensors do not fit together.
+        IndexError: From torch on the CPU, if an index in `sample_ids` is out of range.
+
+    Example:
+        >>> import torch
+        >>> from fairseq_setie import set_loss
+        >>> log_probs = torch.tensor([1 / 16, 1 / 8, 1 / 9]).log()  # two orderings of source 0, and one of source 1
+        >>> lengths, sample_ids = torch.tensor([2, 3, 2]), torch.tensor([0, 0, 1])
+        >>> set_loss(log_probs, lengths, sample_ids)  # -log(1/4 + 1/2) and -log(1/3)
+        tensor([0.2877, 1.0986])
+    """
     return -_logsumexp_by(sample_ids, _widened(log_probs) / lengths, num_sources)
 
 
 def setrnn_loss(log_probs: Tensor, lengths: Tensor, sample_ids: Tensor, num_sources: int | None = None) -> Tensor:
-    """Equation 5: -log Σ p(ordering)."""
+    """Equation 5: -log Σ p(ordering), which is `set_loss` without the normalisation by length."""
     return -_logsumexp_by(sample_ids, _widened(log_probs), num_sources)
 
 
 def uniform_loss(log_probs: Tensor, lengths: Tensor, sample_ids: Tensor, num_sources: int | None = None) -> Tensor:
-    """Equation 6: -Σ log p(ordering) / L."""
+    """Equation 6: -Σ log p(ordering) / L, which asks the model to make every ordering likely."""
     return -_sum_by(sample_ids, _widened(log_probs) / lengths, num_sources)
 
 
 LOSSES = {
     "set": set_loss,
-    "seq2seq": set_loss,  # equation 1 is equation 4 on the reference ordering alone, which is all that it is given
+    "seq2seq": set_loss,  # equation 1, since this loss is given only the reference ordering
     "setrnn": setrnn_loss,
     "uniform": uniform_loss,
 }
@@ -35,8 +62,8 @@ LOSSES = {
 def seq2set_loss(token_log_probs: Tensor, rewards: Tensor, baselines: Tensor) -> Tensor:
     """Section 3.5: self-critical policy gradient, for one sampled sequence of each source.
 
-    `token_log_probs` and `rewards` are [sources, steps], and 0 beyond a sequence's end; `baselines` is
-    [sources]. A token is credited with the rewards from its own step on, less what the baseline has yet to gain.
+    `token_log_probs` and `rewards` are [sources, steps], and 0 beyond a sequence's end; `baselines` is [sources]. A
+    token's advantage is the reward from its step on, minus the part of the baseline not yet earned before it.
     """
     earned = rewards.cumsum(1) - rewards
     to_come = rewards.sum(1, keepdim=True) - earned

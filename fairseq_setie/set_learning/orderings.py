@@ -9,22 +9,42 @@ import Levenshtein
 from ..targets.units import Ordering
 
 _EXACT = 7
-"""Up to this many units, every ordering is measured."""
+"""Up to this many units, all permutations are compared."""
 _ALL_SWAPS = 12
-"""Up to this many, the search starts from every single and double swap."""
+"""Up to this many units, the search starts from every single and double swap."""
 _CHEAP_SWAPS = 24
-"""Beyond that, it moves only by this many swaps: those that change the fewest tokens."""
+"""With more units, the search uses only this many swaps: those that change the fewest tokens."""
 _ALL_PAIRS = 160
-"""Up to this many units, those swaps are sought among all pairs. The benchmarks' fullest window has fewer."""
+"""Up to this many units, cheap swaps are sought among all pairs. No window of the benchmarks has more."""
 _REACH = 8
-"""Beyond that, among units at most this far apart, so that the cost grows only with their number."""
+"""With more units, they are sought only among units at most this far apart, which keeps the cost linear."""
 
 
 def nearest_orderings(units: Sequence[Sequence[int]], k: int) -> list[Ordering]:
-    """The `k` orderings of `units` nearest the given one by token edit distance, the given one first.
+    """Choose the orderings of a set to train on: the `k` that are nearest the given order by token edit distance.
 
-    Orderings that spell the same tokens count once, so there may be fewer than `k`. Of two at the same
-    distance, the smaller tuple comes first.
+    This is the permutation sampling of Li et al. (2023), section 2.2. It is exact for up to 7 units. For more, it
+    searches by swapping units, and may miss a nearer ordering.
+
+    Args:
+        units: The token ids of each element of the set, in the reference order.
+        k: The most orderings to return.
+
+    Returns:
+        Tuples of indices into `units`: the reference order, then the others by distance, with ties in tuple order.
+        Orderings that spell the same tokens count once, so there may be fewer than `k`.
+
+    Raises:
+        ValueError: `k` is less than 1.
+
+    Example:
+        >>> from fairseq_setie import nearest_orderings
+        >>> units = [[5, 6], [7, 8], [7, 9]]
+        >>> orderings = nearest_orderings(units, k=2)
+        >>> orderings
+        [(0, 1, 2), (0, 2, 1)]
+        >>> [id for index in orderings[1] for id in units[index]]  # the target of the second
+        [5, 6, 7, 9, 7, 8]
     """
     if k < 1:
         raise ValueError(f"k must be at least 1, not {k}")

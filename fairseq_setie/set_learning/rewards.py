@@ -10,14 +10,14 @@ from ..targets.units import Example, Ids
 
 
 def step_rewards(ids: Ids, example: Example, target: SequenceTarget, shaping: bool) -> list[float]:
-    """They sum to the F1 of `ids`. It is paid at the end or, with `shaping`, as each step changes it."""
+    """A reward for each of `ids`, summing to their F1: all at the last step or, with `shaping`, each step's change."""
     potentials = [f1(ids[:length], example, target) if shaping else 0.0 for length in range(1, len(ids))]
     potentials = [0.0, *potentials, f1(ids, example, target)]
     return [after - before for before, after in pairwise(potentials)]
 
 
 def f1(ids: Ids, example: Example, target: SequenceTarget) -> float:
-    """Over the whole set, in which an event's trigger and arguments each count. 1 for rightly finding nothing."""
+    """The F1 of `ids` from 0 to 1, counting triggers and event arguments singly. A correct empty set scores 1."""
     found = target.parse(ids, example.source)
     if not example.objects:
         return float(not found)

@@ -11,7 +11,7 @@ from .orderings import distance, nearest_among, nearest_orderings
 
 STRATEGIES = ("top-k", "random", "fixed-random", "random*", "fixed-random*")
 _DRAWS = 20
-"""Draws allowed for each random ordering wanted. A small set runs out of new ones, and must stop."""
+"""The most draws for each random ordering wanted, since a small set may have too few distinct orderings."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,10 @@ class Sampling:
         return nearest_among(pieces, self.count, pool)
 
     def _inner_moves(self, pieces: list[Ids], groups: list[Ordering]) -> Iterator[tuple[int, int, Ordering, int, int]]:
-        """Each unit's parts in their nearest other orders, with its head and tail. They sort as whole orderings do."""
+        """Yield the nearest reorderings of each unit's parts, as (distance, -head, parts, head, tail).
+
+        `head` and `tail` index the unit's first and last piece. The tuples sort as the whole orderings would.
+        """
         for head, *parts, tail in groups:
             for inner in nearest_orderings([pieces[part] for part in parts], self.count)[1:]:
                 moved = tuple(parts[index] for index in inner)

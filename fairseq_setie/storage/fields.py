@@ -16,10 +16,10 @@ _IN_WORDS = {
 
 
 def check_fields(stored: Any, kinds: dict[str, Any], within: str = "") -> None:
-    """Raise `ValueError`, naming the field, unless `stored` has each of `kinds`' keys with a value of that type.
+    """Raise `ValueError`, naming the field, unless `stored` has each key of `kinds` with a value of that type.
 
-    A dataclass stands for an object with exactly its fields. None may be left to its default, which the
-    stored model may not have had.
+    A dataclass type requires a dict with exactly its fields. Even fields with a default are required, since the model
+    may have been trained with another value.
     """
     for name, kind in kinds.items():
         if name not in stored:

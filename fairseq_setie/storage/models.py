@@ -19,21 +19,21 @@ from .config import TOKENIZER, config_from_dict, config_to_dict, load_config, sa
 from .fields import check_fields
 
 _CONFIG_KEY = "blueprint"
-"""Its key in a checkpoint's task state."""
+"""The key of the config in a checkpoint's task state. Released checkpoints fix its spelling."""
 WEIGHTS = "model.safetensors"
 
 
 @dataclass
 class Stored:
-    """A model as it is on disk."""
+    """A trained model's config and weights, as read from disk or about to be written."""
 
     config: ModelConfig
     weights: dict[str, Tensor]
     origin: object = "the model"
-    """What messages call it."""
+    """The model's name in error messages, usually its path."""
 
     def model(self) -> Any:
-        """The model, ready to decode. Raises `SetieError` unless the weights are exactly those that it needs."""
+        """Build the network in evaluation mode. Raises `SetieError` if a weight is missing, extra or misshapen."""
         with undamaged(self.origin):
             return self.config.kind.load(self.config, self.weights).requires_grad_(False).eval()
 
@@ -50,7 +50,7 @@ class Stored:
 
 
 def find(model: str | Path) -> Path:
-    """`model` itself, unless it reads `owner/name` and there is no folder `owner`: then a download from the hub."""
+    """The local path of `model`. A string `owner/name` is downloaded from the hub, unless a folder `owner` exists."""
     if isinstance(model, Path) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model) or Path(model).parent.exists():
         return Path(model)
     import huggingface_hub
@@ -62,7 +62,7 @@ def find(model: str | Path) -> Path:
 
 
 def load(path: Path) -> Stored:
-    """From an exported folder, or from a checkpoint. Neither runs any code."""
+    """Read an exported folder or a checkpoint, without running any code from it."""
     with undamaged(path):  # such as a folder that may not be entered
         is_checkpoint, is_folder = path.is_file(), (path / MODEL_CONFIG).is_file()
     if is_checkpoint:
@@ -95,7 +95,7 @@ def _with_stock(config: ModelConfig, options: dict[str, Any] | None) -> ModelCon
 
 
 def read_checkpoint(path: Path) -> tuple[ModelConfig, dict[str, Any]]:
-    """Its config, and all that fairseq saved."""
+    """Return a checkpoint's model config, and the whole state that fairseq saved."""
     torch.serialization.add_safe_globals([argparse.Namespace])  # the options of a stock architecture
     try:
         state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)

@@ -1,4 +1,7 @@
-"""Target formats. Each that a model generates is one module, and one line in the table below."""
+"""Target formats: how a set of objects is written as the ids that a model learns.
+
+Each generated format is one module, and one line in `SEQUENCE_TARGETS`.
+"""
 
 from .base import Target, in_reference_order
 from .bio import Bio

@@ -13,34 +13,37 @@ from .units import Ids, Unit
 
 
 class Target(ABC):
+    """A target format, set up for one schema and tokenizer. `noise` is the rate of rejection noise in training."""
+
     kinds: ClassVar[tuple[str, ...]] = KINDS
     """The kinds of object that the format can express."""
     backbone: ClassVar[str] = "facebook/bart-base"
     """The default backbone."""
 
     needs_backbone: ClassVar[bool] = True
-    """Otherwise a model can also learn it from scratch, with a tokenizer of its own."""
+    """Whether it needs a pretrained backbone. If not, a model can also learn it from scratch."""
     takes_noise: ClassVar[bool] = False
+    """Whether it supports rejection noise (`--noise`)."""
 
     prompt: Ids = ()
-    """Goes before the text of every source."""
+    """The ids that go before the text of every source."""
 
     def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
         self.schema, self.tokenizer, self.noise = schema, tokenizer, noise
         self.symbols: dict[str, Ids] = {}
-        """The tokens that the format adds to the backbone's, each with the subwords that describe it."""
+        """The tokens that the format adds, each with the subwords from which its embedding is initialised."""
 
     @property
     def new_tokens(self) -> int:
-        """How many of the symbols the vocabulary must hold."""
+        """How many rows the symbols add to the model's embedding."""
         return 0
 
     @abstractmethod
     def units(self, objects: Sequence[Object], source: Source, random: Random) -> list[Unit]:
-        """The units of `objects`, which lie in `source` and come in reference order."""
+        """Write `objects`, which lie in `source` and come in reference order, as units. `random` is for noise."""
 
     def obstacle(self, item: Object) -> str | None:
-        """Why `item` cannot be expressed, if it cannot."""
+        """The reason why the format cannot express `item`, as a phrase for a warning, or None if it can."""
         roles = self.schema.labels(item.kind).get(item.label)
         if roles is None:
             return "a label that training lacks"
@@ -62,7 +65,7 @@ class Target(ABC):
 
 
 def in_reference_order(objects: Iterable[Object]) -> list[Object]:
-    """The distinct objects by position in the text; the arguments of an event too."""
+    """The distinct objects, sorted by position in the text. Each event's arguments are sorted likewise."""
 
     def place(argument: Argument) -> tuple[object, ...]:
         extent = (argument.spans[0][0], argument.spans[-1][1]) if argument.spans else ()

@@ -14,7 +14,10 @@ from .units import Unit
 
 
 class Bio(Target):
-    """Prepared data holds its entities as the pointer's. Tags follow from them once the cuts of words are known."""
+    """The tagger's format. Prepared data stores pointer units, and tags are derived from the objects in training.
+
+    Tags cannot be stored earlier, since which parts of a word get a tag depends on the whole training split.
+    """
 
     kinds = (ENTITY,)
     backbone = "google-bert/bert-base-uncased"
@@ -33,7 +36,7 @@ class Bio(Target):
         return super().obstacle(item)
 
     def compatible(self, objects: Sequence[Object]) -> list[Object]:
-        """Of entities that overlap, the longest."""
+        """The entities that can be tagged together: where they overlap, only the longest is kept."""
         kept: dict[tuple[int, int], Object] = {}
         taken: set[int] = set()
         for item in sorted(objects, key=lambda item: -len(item.arguments[0].text or "")):
@@ -44,7 +47,7 @@ class Bio(Target):
         return [kept[span] for span in sorted(kept)]
 
     def tags(self, objects: Sequence[Object], source: Source) -> list[int]:
-        """One for each of the source's starts."""
+        """The tag number for each start position of `source`."""
         tags = [0] * len(source.starts)
         for item in objects:
             first, last = source.cover(item.arguments[0].spans[0])

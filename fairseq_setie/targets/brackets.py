@@ -20,7 +20,7 @@ class Branch(NamedTuple):
 
 
 def branches(units: list[Fields]) -> list[Branch]:
-    """Sorted, so that which occurrence a span gets does not depend on the ordering, and without null spans."""
+    """Turn parsed units into branches, without null spans. Sorting makes the result independent of the ordering."""
     parsed = (
         Branch(label, mentions, sorted(leaf for leaf in zip(rest[::2], rest[1::2], strict=True) if leaf[1]))
         for label, mentions, *rest in units
@@ -31,7 +31,7 @@ def branches(units: list[Fields]) -> list[Branch]:
 class Bracketed(TextTarget):
     backbone = "google-t5/t5-base"
     colon: Ids = ()
-    """Goes between a label and its span."""
+    """The ids between a label and its span."""
 
     def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
         super().__init__(schema, tokenizer, noise)

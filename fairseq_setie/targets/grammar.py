@@ -11,24 +11,25 @@ Mention = tuple[Span, ...]
 """The spans of one argument: none if it is implicit, several if it is discontinuous."""
 
 Fields = tuple[Any, ...]
-"""What a pattern captured, in order: each phrase's value, and for each span the mentions that it may mean."""
+"""What a pattern captured, in order: the value of each phrase, and for each span the mentions that it may mean."""
 
 
 class SpanReader(Protocol):
-    """How spans of one source are written. `read` stands for a span's ids so far, and starts as ()."""
+    """Reads the ids that spell a span of one source. `read` is its state after the ids so far, and starts as ()."""
 
-    def allowed_ids(self, read: Any) -> Iterable[int]: ...
+    def allowed_ids(self, read: Any) -> Iterable[int]:
+        """The ids that can continue the span."""
 
     def advance(self, read: Any, id: int) -> Hashable | None:
-        """None if `id` cannot come next."""
+        """The state after `id`, or None if `id` cannot come next."""
 
     def mentions(self, read: Any) -> tuple[Mention, ...]:
-        """What the ids mean if the span ends here; nothing if it cannot."""
+        """The mentions that the span may mean if it ends here. Empty if it cannot end here."""
 
 
 @dataclass(eq=False)
 class Node:
-    """A state of the automaton, with its ways out: an id, a span, or any way out of one of its `choices`."""
+    """A state of the automaton. It is left by an id, by a span, or by any transition of one of its `choices`."""
 
     own_ids: list[tuple[int, Fields, "Node"]] = field(default_factory=list)
     own_spans: list["Node"] = field(default_factory=list)
@@ -37,6 +38,7 @@ class Node:
 
     @cached_property
     def closure(self) -> list["Node"]:
+        """This node, and all that its `choices` reach without reading an id."""
         return [self, *(node for choice in self.choices for node in choice.closure)]
 
     @cached_property
@@ -49,7 +51,7 @@ class Node:
 
     @cached_property
     def spans(self) -> list["Node"]:
-        """Where a span leads."""
+        """The nodes that reading a span leads to."""
         return [following for node in self.closure for following in node.own_spans]
 
     @cached_property
@@ -58,14 +60,17 @@ class Node:
 
 
 Pattern = Callable[[Node], Node]
-"""Given the node that follows it, a pattern builds its own first node."""
+"""A function that takes the node after the pattern, and returns the pattern's first node."""
 
 
 def span(following: Node) -> Node:
+    """The pattern of one span of the source. It captures the mentions that the span may mean."""
     return Node(own_spans=[following])
 
 
 def phrase(ids: Sequence[int], *captures: Any) -> Pattern:
+    """The pattern of exactly these `ids`. It captures the values `captures`."""
+
     def build(node: Node) -> Node:
         for index, id in enumerate(reversed(ids)):
             node = Node(own_ids=[(id, () if index else captures, node)])
@@ -84,17 +89,17 @@ def sequence(*patterns: Pattern) -> Pattern:
 
 
 def either(*patterns: Pattern) -> Pattern:
-    """Where the ids fit several patterns, the first wins."""
+    """Any one of `patterns`. If the ids fit several, the first wins."""
     return lambda following: Node(choices=[pattern(following) for pattern in patterns])
 
 
 def one_of(phrases: Mapping[Any, Sequence[int]]) -> Pattern:
-    """Any of the phrases, capturing its key. One that begins another does not hide it: the longer wins."""
+    """Any one of `phrases`, capturing its key. If one phrase is a prefix of another, the longer wins."""
     return either(*(phrase(phrases[key], key) for key in sorted(phrases, key=lambda key: -len(phrases[key]))))
 
 
 def many(pattern: Pattern) -> Pattern:
-    """Any number of `pattern`, none included."""
+    """Zero or more repeats of `pattern`."""
 
     def build(following: Node) -> Node:
         loop = Node()
@@ -110,7 +115,11 @@ def automaton(pattern: Pattern) -> Node:
 
 @dataclass(slots=True)
 class Match:
-    """Every way to read the ids so far. A way is a node, and the part read of a span that leads to it."""
+    """The state of the automaton after some ids: every parse of them that is still possible.
+
+    `ways` maps each parse to what it has captured. Its key is (node, None) for a parse that is at that node, and (node,
+    the reader's state) for one inside a span that leads to that node.
+    """
 
     reader: SpanReader
     ways: dict[tuple[Node, Hashable], Fields]
@@ -145,7 +154,7 @@ class Match:
         return Match(self.reader, ways)
 
     def fields(self) -> Fields | None:
-        """What was captured, if the pattern can end here."""
+        """What was captured if the pattern can end here, or else None."""
         ended = (fields for (node, read), fields in self.ways.items() if read is None and node.can_end)
         return next(ended, None)
 

@@ -35,7 +35,7 @@ class Pointer(SequenceTarget):
             self.symbols |= {f"{group} {label}": tokenizer.ids(schema.name(label)) for label in labels}
         if schema.implicit:
             self.symbols["implicit"] = tokenizer.ids("none")
-        if schema.discontinuous and schema.relations:  # or the next fragment would look like the next argument
+        if schema.discontinuous and schema.relations:  # without it, a second span would look like the tail
             self.symbols["and"] = tokenizer.ids("and")
         self._ids = {symbol: (id,) for id, symbol in enumerate(self.symbols)}
 
@@ -108,7 +108,10 @@ class Role:
 
 @dataclass(frozen=True)
 class Positions:
-    """Spans as the positions of their first and last subword, fragment by fragment from left to right."""
+    """Reads and writes a span as the positions of its first and last subword, plus `offset`.
+
+    A discontinuous argument lists its spans from left to right, with `separator` between them.
+    """
 
     source: Source
     offset: int

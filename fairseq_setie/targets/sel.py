@@ -110,7 +110,7 @@ class Sel(Bracketed):
                     yield Object(RELATION, label, pair)
 
     def _types(self, role: str, mentions: tuple[Mention, ...], parsed: list[Branch]) -> list[str | None]:
-        """The types that a tail may have: that of its own spot, unless the role leaves no choice."""
+        """The types that a relation's tail may have: the role's only type, or else those of the spots at that span."""
         allowed = self.schema.types_of(role)
         spotted = [branch.label for branch in parsed if branch.mentions == mentions]
         return [type for type in allowed if len(allowed) == 1 or (ENTITY, type or role) in spotted]

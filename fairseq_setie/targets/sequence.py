@@ -12,20 +12,24 @@ from .units import Ids, Ordering, Unit, pieces_of, spell
 
 
 class SequenceTarget(Target):
+    """A format that a decoder generates. Subclasses define `units`, `unit_pattern`, `span_reader` and `objects`."""
+
     eos: int
     opening: Ids = ()
     closing: Ids = ()
-    """These go around the units."""
+    """The ids before the first unit, and after the last."""
 
     @abstractmethod
-    def unit_pattern(self) -> Pattern: ...
+    def unit_pattern(self) -> Pattern:
+        """The grammar of one unit. It both constrains decoding and parses the output."""
 
     @abstractmethod
-    def span_reader(self, source: Source) -> SpanReader: ...
+    def span_reader(self, source: Source) -> SpanReader:
+        """The reader for the spans of `source`, as this format writes them."""
 
     @abstractmethod
     def objects(self, units: list[Fields], text: str) -> Iterator[Object]:
-        """The objects of parsed units, whatever their order."""
+        """Build the objects from what `unit_pattern` captured for each unit. `text` is the record's text."""
 
     def sequences(self, units: Sequence[Unit], orderings: Iterable[Ordering]) -> list[Ids]:
         """The whole target for each ordering."""
@@ -33,11 +37,11 @@ class SequenceTarget(Target):
         return [(*self.opening, *spell(pieces, ordering), *self.closing, self.eos) for ordering in orderings]
 
     def start(self, source: Source) -> Match:
-        """The grammar of a whole target, for constrained decoding."""
+        """The initial state of the grammar of a whole target, for constrained decoding."""
         return Match.start(self._whole, self.span_reader(source))
 
     def parse(self, ids: Sequence[int], source: Source) -> list[Object]:
-        """The set that `ids` denote, in reference order. Malformed stretches denote nothing."""
+        """The objects that `ids` spell, in reference order. Malformed stretches are skipped."""
         units = find_all(self._unit, self.span_reader(source), ids)
         return in_reference_order(self.objects(units, source.text))
 

@@ -29,7 +29,7 @@ class TextTarget(SequenceTarget):
         return len(self.symbols)
 
     def marker(self, token: str, description: str) -> Ids:
-        """The backbone's own id for `token`, or else a new one."""
+        """The id of the markup `token`: the backbone's own, or a new one initialised from `description`."""
         if token in self.tokenizer.reserved:
             return (self.tokenizer.reserved[token],)
         self.symbols.setdefault(token, self.tokenizer.ids(description))
@@ -54,18 +54,19 @@ class TextTarget(SequenceTarget):
 
 
 def copy(argument: Argument, source: Source) -> Ids:
+    """The ids of `source` that the argument's one span covers."""
     first, last = source.cover(argument.spans[0])
     return tuple(source.ids[first : last + 1])
 
 
 @dataclass(frozen=True)
 class Copies:
-    """Spans as runs of the source's own ids. `read` is the first and last position of each run that fits."""
+    """Reads a span as a run of the source's own ids. `read` holds the (first, last) of each run that fits so far."""
 
     source: Source
 
     def _runs(self, read: tuple[tuple[int, int], ...]) -> list[tuple[int, int]]:
-        """The runs that one more id could make."""
+        """The runs of `read`, each one position longer; at first, a run at every start."""
         if not read:
             return [(start, start) for start in self.source.starts]
         return [(first, last + 1) for first, last in read if last < self.source.end_positions[-1]]
@@ -87,7 +88,7 @@ class Placer:
         self._uses: Counter[Hashable] = Counter()
 
     def first(self, label: Hashable, places: Iterable[Key]) -> Key:
-        """The first of the places that `label` has used least."""
+        """The place that `label` has used least often, the earliest on a tie. The choice counts as a use."""
         place = min(places, key=lambda place: self._uses[label, place])
         self._uses[label, place] += 1
         return place
@@ -95,6 +96,7 @@ class Placer:
     def closest_pair(
         self, label: Hashable, heads: Sequence[Mention], tails: Sequence[Mention]
     ) -> tuple[Mention, Mention]:
+        """The nearest head and tail among the pairs that `label` has used least often."""
         return self.first(label, sorted(product(heads, tails), key=lambda pair: (pair[0] == pair[1], gap(*pair))))
 
     def event(
@@ -111,5 +113,5 @@ class Placer:
 
 
 def gap(one: Mention, other: Mention) -> int:
-    """The characters between two mentions; negative if they overlap."""
+    """The number of characters between two mentions; negative if they overlap."""
     return max(one[0][0], other[0][0]) - min(one[-1][1], other[-1][1])

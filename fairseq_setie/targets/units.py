@@ -26,6 +26,7 @@ def pieces_of(units: Sequence[Unit]) -> list[Ids]:
 
 
 def spell(pieces: Sequence[Ids], ordering: Sequence[int]) -> Ids:
+    """Concatenate `pieces` in the order that `ordering` gives."""
     return tuple([id for index in ordering for id in pieces[index]])
 
 
@@ -39,6 +40,6 @@ class Example:
 
     @property
     def cuts(self) -> set[str]:
-        """The kinds of place at which its spans cut a word."""
+        """The kinds of cut at which its spans start or end inside a word."""
         edges = {edge for item in self.objects for each in item.arguments for span in each.spans for edge in span}
         return {kind for position, kind in self.source.inner.items() if self.source.starts[position] in edges}

@@ -1,4 +1,4 @@
-"""What a set of spans covers, answered by bisection."""
+"""Fast overlap and containment queries against a set of spans."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ class Coverage:
         return self._reach(before=span[1]) > span[0]
 
     def surrounds(self, span: Span) -> bool:
-        """Whether `span` lies within a longer one."""
+        """Whether `span` lies within one of the spans that is longer than itself."""
         start, end = span
         return self._reach(before=start) >= end or self._reach(before=start + 1) > end
 

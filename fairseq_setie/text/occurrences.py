@@ -1,4 +1,4 @@
-"""Where the phrases of arguments without offsets stand in a record's text."""
+"""Finding a phrase in a record's text, for arguments that have no offsets."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from .words import words_of
 
 
 class Occurrences:
-    """An index of one record's text, built only as far as the phrases asked for need it."""
+    """A lazily built index of one record's text."""
 
     def __init__(self, record: Record) -> None:
         self.record = record
@@ -18,7 +18,7 @@ class Occurrences:
         """For a prefix, the places where it stands in `_characters`, grouped by the character that follows."""
 
     def of(self, phrase: str) -> list[Span]:
-        """Where `phrase` stands as whole words, whatever the spacing; or else where it stands at all.
+        """The spans where `phrase` occurs, ignoring white space: as whole words if it ever does, or else anywhere.
 
         The spans are sorted, by their ends as well as by their starts.
         """
@@ -30,7 +30,7 @@ class Occurrences:
         return self._found[phrase]
 
     def _find(self, key: str) -> list[int]:
-        """Each search indexes one more character of its key, so that the next such key has fewer places to try."""
+        """The offsets of `key` in `_characters`. Each call indexes one more character, to speed up later ones."""
         characters = self._characters
         places: Sequence[int] = range(len(characters))
         for depth, character in enumerate(key):

@@ -1,4 +1,4 @@
-"""A record's passages, appended to a source, and linked to the words that they are about."""
+"""Appending retrieved passages to a source, and linking words of the text to the passages about them."""
 
 from itertools import takewhile
 
@@ -16,7 +16,10 @@ _LONGEST_WORD = 64
 
 
 def append_context(source: Source, record: Record, tokenizer: Tokenizer, length: int, linked: bool) -> None:
-    """Fills `source` up to `length` ids. Each passage ends as a source does, the last even if it is cut."""
+    """Append the record's passages to `source`, up to `length` ids in all, each followed by end-of-sequence.
+
+    With `linked`, also fill `source.links`. Raises `SetieError` if the record has no context.
+    """
     if record.context is None:
         raise SetieError(
             f"record {record.id} has no context, which this model reads; "
@@ -40,7 +43,10 @@ def append_context(source: Source, record: Record, tokenizer: Tokenizer, length:
 
 
 def _opening(source: Source, passage: dict[int, str]) -> dict[int, int]:
-    """The longest run of the sentence's words that `passage` opens with, as it does with its title."""
+    """Link the longest run of the source's words that `passage` starts with, which is usually its title.
+
+    `passage` maps positions to words. The result maps the position of each word of the run to that in the passage.
+    """
     starts = source.start_positions
     own = [source.text[slice(*source.span(*each))].casefold() for each in zip(starts, source.ends, strict=True)]
     theirs = [word.casefold() for word in passage.values()]
@@ -50,8 +56,8 @@ def _opening(source: Source, passage: dict[int, str]) -> dict[int, int]:
 
 
 def _alike(one: str, other: str) -> bool:
-    """But for a typo. A swap of two letters is two edits."""
+    """Whether two words are equal or, if `other` has four or more letters, differ by one typo."""
     if one == other or len(other) < 4:
         return one == other
-    edits = distance(one, other, score_cutoff=2)
+    edits = distance(one, other, score_cutoff=2)  # a swap of two letters counts as two
     return edits == 1 or (edits == 2 and sorted(one) == sorted(other))

@@ -19,20 +19,21 @@ _MAX_WORD = 64
 
 @dataclass
 class Source:
-    """One window. A position is an index into `ids`."""
+    """One window of a record's text, as the token ids that the encoder reads. A position is an index into `ids`."""
 
     text: str
     """The whole record's text, which offsets refer to."""
     ids: list[int]
     sentences: int
+    """How many sentences it holds."""
     starts: dict[int, int] = field(default_factory=dict)
     """Each position where a span may start, with its character offset."""
     ends: dict[int, int] = field(default_factory=dict)
     """Each position where a span may end (inclusive), with its character offset (exclusive)."""
     inner: dict[int, str] = field(default_factory=dict)
-    """The starts that lie inside a word, each with the kind of its cut."""
+    """The start positions that lie inside a word, each with its kind of cut (see `_kind_of_cut`)."""
     links: dict[int, int] = field(default_factory=dict)
-    """The starts of words that a passage of the context opens with, each with its position there."""
+    """For each word that a retrieved passage starts with, its position in the text and that in the passage."""
 
     @cached_property
     def start_positions(self) -> list[int]:
@@ -44,14 +45,16 @@ class Source:
 
     @property
     def own(self) -> int:
-        """How many of `ids` come before the context."""
+        """The number of ids before the retrieved passages, with the prompt and the special tokens."""
         return self.end_positions[-1] + 2
 
     def span(self, first: int, last: int) -> Span:
+        """The character span from position `first` to position `last`, inclusive."""
         return self.starts[first], self.ends[last]
 
     @cached_property
     def extent(self) -> Span:
+        """The character span of the whole window."""
         return self.span(self.start_positions[0], self.end_positions[-1])
 
     def holds(self, span: Span) -> bool:
@@ -68,9 +71,10 @@ class Source:
 def sources_of(
     record: Record, tokenizer: Tokenizer, prompt: Sequence[int], window: int, limit: int, cuts: Container[str] | None
 ) -> Iterator[Source]:
-    """Whole sentences, as many to a source as fit in `window` subwords. One beyond `limit` is cut.
+    """Pack whole sentences into sources of up to `window` subwords. A sentence of over `limit` is split.
 
-    A span may split a word only by one of the kinds of `cuts`; None allows all. Blank text has no source.
+    `cuts` are the kinds of cut at which a span may start or end inside a word; None allows all. Blank text has no
+    source.
     """
     text, specials = record.text, tokenizer.specials
     if not text.strip():
@@ -94,7 +98,7 @@ def sources_of(
 
 
 def _kind_of_cut(text: str, at: int) -> str:
-    """The Unicode classes on its two sides: "LP" in Berlin|-based, "NL" in 10|mg, "LL" in Krak|ów."""
+    """The Unicode classes of the characters around `at`: "LP" in Berlin|-based, "NL" in 10|mg, "LL" in Krak|ów."""
     return unicodedata.category(text[at - 1])[0] + unicodedata.category(text[at])[0]
 
 

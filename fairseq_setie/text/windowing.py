@@ -11,21 +11,21 @@ from .tokenizer import Tokenizer
 
 @dataclass(frozen=True)
 class Windowing:
-    """Sizes are in subwords."""
+    """The settings by which a record is cut into sources. Sizes are in subwords."""
 
     tokenizer: Tokenizer
     prompt: Sequence[int]
-    """Goes before the text of every source."""
+    """The ids that go before the text of every source."""
     size: int
     """Whole sentences share a window up to this size."""
     limit: int
-    """A longer sentence is cut between words."""
+    """A sentence that is longer than this is split between words."""
     by_sentence: bool
     """Whether each sentence of raw text is a window of its own."""
     cuts: Container[str] | None
     """The kinds of place at which a span may cut a word. None allows any."""
     context: int
-    """Retrieved passages fill a source up to this size. With 0 it holds none."""
+    """Retrieved passages fill a source up to this size. With 0, none are added."""
     links: bool
     """Whether the words that match a passage's title are linked to that passage."""
 

@@ -18,7 +18,7 @@ _WORD = regex.compile(
     regex.VERBOSE | regex.V1,
 )
 _FULL_STOP = regex.compile(r"""(?<=(?:[!?…]|(?<!\b(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|No|vs) ?)\.)["'”’)]?)""")
-"""Matches after a mark that ends a sentence, which the stop of an initial or a title does not."""
+"""Matches after punctuation that ends a sentence, but not after the full stop of an initial or a title."""
 
 
 def split_words(text: str) -> list[Span]:
@@ -40,7 +40,7 @@ def trimmed_span(span: Span, text: str) -> Span:
 
 
 def starts_sentence(text: str, words: list[Span], index: int) -> bool:
-    """Whether word `index`, which is not the first, opens a sentence. A line end always does."""
+    """Whether word `index` (1 or more) starts a sentence. A word after a line break always does."""
     (start, end), following = words[index - 1], words[index][0]
     if "\n" in text[end:following] or "\r" in text[end:following] or text[start:end] in ("。", "！", "？", "।"):
         return True

@@ -1,4 +1,4 @@
-"""Where results go: one overwrite rule, one lock, and writing that is whole or not at all.
+"""Writing results safely: the overwrite rule, a lock on each output, and atomic replacement.
 
 A command wraps all of its work in `claimed`, and writes its result inside `replacing`.
 """

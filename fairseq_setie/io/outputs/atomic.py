@@ -1,7 +1,7 @@
-"""Replacing or removing a result in steps, so that a kill at any of them loses nothing.
+"""Replacing or removing a result so that no data is lost if the process is killed at any step.
 
-The new result is written as `.NAME.partial`. An old folder makes way as `.NAME.replaced`, and goes once the user's
-files have moved from it into the new one.
+The new result is written as `.NAME.partial`. An old folder is renamed to `.NAME.replaced`, and is deleted once the
+user's own files have moved from it into the new one.
 """
 
 import os
@@ -55,7 +55,7 @@ def replace(path: Path, scratch: Path) -> None:
 
 
 def remove(folder: Path) -> None:
-    """Delete at one stroke what this project wrote in `folder`, and the folder too if that is all it holds."""
+    """Atomically delete what this project wrote in `folder`, and the folder too if it holds nothing else."""
     folder = folder.resolve()
     scratch = beside(folder, "partial")
     if any(_users_entries(folder, scratch, own_entries(folder))):
@@ -66,7 +66,7 @@ def remove(folder: Path) -> None:
 
 
 def tidy(path: Path) -> None:
-    """Clear up after a `replacing` or a `remove` of `path`, wherever it was stopped."""
+    """Finish or undo an interrupted `replacing` or `remove` of `path`, and delete its scratch files."""
     path = path.resolve()
     scratch, old = beside(path, "partial"), beside(path, "replaced")
     if is_real_folder(scratch):

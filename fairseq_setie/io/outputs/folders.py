@@ -13,10 +13,10 @@ class FolderKind(NamedTuple):
     marker: str | None
     """The file that every folder of this kind has. A kind without one is written only to a new or empty folder."""
     pattern: str = ""
-    """Matches the paths in it that this project writes. Those of folders end in a slash."""
+    """A regular expression for the relative paths that this project writes there. A folder's path ends in a slash."""
 
     def entries(self, folder: Path, prefix: str = "") -> Iterator[Path]:
-        """The files and folders below `folder` that have such a path."""
+        """The files and folders below `folder` that are the marker or match the pattern."""
         for path in folder.iterdir():
             name = prefix + path.name + "/" * is_real_folder(path)
             if name == self.marker or re.fullmatch(self.pattern, name):

@@ -24,9 +24,9 @@ def claimed(
 
     Args:
         path: The output. None is stdout, which like any stream needs no lock and no `overwrite`.
-        inputs: The files and folders that the run reads, with `STDIN` for stdin. Other names are passed over.
+        inputs: The files and folders that the run reads, with `STDIN` for stdin. Entries that are no paths are ignored.
         overwrite: Whether an existing file, or an earlier folder of this kind, may be replaced.
-        kind: Of the folder to be written, or None for a file.
+        kind: The kind of folder to be written, or None for a file.
         option: How the user named the path, for messages.
 
     Raises:
@@ -65,7 +65,7 @@ def check_not_input(path: Path, inputs: Inputs, option: str = "--out") -> None:
 
 
 def is_stream(path: Path) -> bool:
-    """Whether it is written to and never replaced: a device, a pipe, or an open descriptor such as /dev/stdout."""
+    """Whether `path` is a device, a pipe or an open descriptor such as /dev/stdout, which is never replaced."""
     if path.is_char_device() or path.is_fifo():
         return True
     if not path.exists() or path.is_dir():
@@ -80,7 +80,7 @@ def _is_taken(path: Path) -> bool:
 
 
 def _check_replaceable(path: Path, kind: FolderKind | None, option: str) -> None:
-    """What `--overwrite` does not allow."""
+    """Raise `SetieError` if `path` may not be replaced even with `--overwrite`."""
     if kind is None:
         fault = None if path.is_file() else "exists, and is not a file"
     elif not path.is_dir() or (_is_taken(path) and kind_of(path) is not kind):
@@ -96,7 +96,7 @@ def _check_replaceable(path: Path, kind: FolderKind | None, option: str) -> None
 
 
 def _files(path: Path, own_only: bool = False) -> Iterable[Path]:
-    """A model, data folder or index stands for its own files, and another folder for all that lie directly in it."""
+    """The files that `path` stands for: itself, this project's files in one of its folders, or a folder's entries."""
     with suppress(OSError):  # whoever reads it will say what is wrong
         if path != STDIN and path.is_dir():
             return sorted(own_entries(path) if own_only or kind_of(path) else path.iterdir())
@@ -104,7 +104,7 @@ def _files(path: Path, own_only: bool = False) -> Iterable[Path]:
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
-    """The same for all names of a file. None for a folder or a device, such as a terminal, which loses nothing."""
+    """The device and inode of a file or pipe, which all its names share. None for anything else, such as a terminal."""
     with suppress(OSError, ValueError):
         status = os.fstat(sys.stdin.fileno()) if path == STDIN else path.stat()
         if stat.S_ISREG(status.st_mode) or stat.S_ISFIFO(status.st_mode):
