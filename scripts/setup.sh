@@ -21,7 +21,7 @@ install --upgrade pip setuptools wheel
 # The port compiles against torch. Built in isolation, it would download a second one.
 install torch numpy cython
 if .venv/bin/python -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
-  # The makers' release must be built in isolation: if it finds torch, it adds extensions that do not compile.
+  # The upstream release must be built in isolation: if it finds torch, it adds extensions that do not compile.
   install --no-deps fairseq
 fi
 install --no-build-isolation --editable ".[retrieval,dev${1:+,$1}]"

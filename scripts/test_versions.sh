@@ -2,7 +2,7 @@
 # usage: test_versions.sh [PYTHON...] [-- PYTEST_ARGUMENT...]
 #
 # Runs the tests on a copy of the checkout, in a new environment for each interpreter. The defaults are python3.10,
-# which gets the makers' fairseq 0.12.2, and python3.12. Set WORK to a folder to keep the environments for the next run.
+# which gets the upstream fairseq 0.12.2, and python3.12. Set WORK to a folder to keep the environments for the next run.
 set -euo pipefail
 root=$(dirname "$0")/..
 
