@@ -80,11 +80,11 @@ class Seq2SetCriterion(SourceCriterion):
         config, dataset = self.task.config, self.task.dataset(sample["subset"])
         examples = getattr(dataset, "windows", dataset).examples(sample["sources"])
         was_training = model.training
-        drawn, rewards, baselines = rollouts(model.eval().predictor, config, examples, self.cfg.reward_shaping)
+        drawn, advantages = rollouts(model.eval().predictor, config, examples, self.cfg.reward_shaping)
         model.train(was_training)
         with self.task.autocast(model):
             log_probs = model(Batch.of([example.source.ids for example in examples], [[ids] for ids in drawn]))
-        return seq2set_loss(log_probs, rewards.to(log_probs.device), baselines.to(log_probs.device))
+        return seq2set_loss(log_probs, advantages.to(log_probs.device))
 
 
 @dataclass

@@ -59,15 +59,11 @@ LOSSES = {
 }
 
 
-def seq2set_loss(token_log_probs: Tensor, rewards: Tensor, baselines: Tensor) -> Tensor:
+def seq2set_loss(token_log_probs: Tensor, advantages: Tensor) -> Tensor:
     """Section 3.5: self-critical policy gradient, for one sampled sequence of each source.
 
-    `token_log_probs` and `rewards` are [sources, steps], and 0 beyond a sequence's end; `baselines` is [sources]. A
-    token's advantage is the reward from its step on, minus the part of the baseline not yet earned before it.
+    Both arguments are [sources, steps], and 0 beyond a sequence's end. `rewards.advantages` gives the second.
     """
-    earned = rewards.cumsum(1) - rewards
-    to_come = rewards.sum(1, keepdim=True) - earned
-    advantages = to_come - (baselines[:, None] - earned).clamp(min=0)
     return -(advantages * _widened(token_log_probs)).sum(1)
 
 

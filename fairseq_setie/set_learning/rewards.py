@@ -1,7 +1,5 @@
 """Rewards for Seq2Set (section 3.5 of the set-learning paper): the F1 of what a model generates."""
 
-from itertools import pairwise
-
 from ..records import ENTITY, RELATION, TRIGGER
 from ..scoring import Counts, Rule, count
 from ..scoring.measures import ARGUMENT
@@ -9,11 +7,19 @@ from ..targets.sequence import SequenceTarget
 from ..targets.units import Example, Ids
 
 
-def step_rewards(ids: Ids, example: Example, target: SequenceTarget, shaping: bool) -> list[float]:
-    """A reward for each of `ids`, summing to their F1: all at the last step or, with `shaping`, each step's change."""
-    potentials = [f1(ids[:length], example, target) if shaping else 0.0 for length in range(1, len(ids))]
-    potentials = [0.0, *potentials, f1(ids, example, target)]
-    return [after - before for before, after in pairwise(potentials)]
+def advantages(sampled: Ids, greedy: Ids, example: Example, target: SequenceTarget, shaping: bool) -> list[float]:
+    """For each step of `sampled`: the reward that it has yet to get, less what `greedy` has yet to get at that step.
+
+    The baseline must follow the greedy sequence's own steps. One that followed the sample's would cancel the shaping.
+    """
+    ours, baseline = (rewards_to_come(ids, len(sampled), example, target, shaping) for ids in (sampled, greedy))
+    return [one - other for one, other in zip(ours, baseline, strict=True)]
+
+
+def rewards_to_come(ids: Ids, steps: int, example: Example, target: SequenceTarget, shaping: bool) -> list[float]:
+    """The F1 of `ids` that is unpaid before each step. It is paid at the end or, with `shaping`, as it changes."""
+    whole = f1(ids, example, target)
+    return [whole - (f1(ids[:step], example, target) if shaping and step else 0) for step in range(steps)]
 
 
 def f1(ids: Ids, example: Example, target: SequenceTarget) -> float:

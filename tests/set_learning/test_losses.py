@@ -59,12 +59,7 @@ def test_needs_no_host_sync(device):
     assert losses.shape == (2,)
 
 
-@pytest.mark.parametrize(
-    ("rewards", "advantages"),
-    [([0, 0, 0.8], [0.3, 0.3, 0.3]), ([0.6, 0, 0.2], [0.3, 0.2, 0.2])],
-    ids=["at the end", "shaped"],
-)
-def test_seq2set_credits_each_token_with_what_follows_it(rewards, advantages):
+def test_seq2set_raises_each_token_by_its_advantage():
     log_probs = torch.zeros(1, 3, requires_grad=True)
-    seq2set_loss(log_probs, torch.tensor([rewards]), torch.tensor([0.5])).backward()
-    assert (-log_probs.grad[0]).tolist() == pytest.approx(advantages)
+    seq2set_loss(log_probs, torch.tensor([[0.5, 0.0, -0.25]])).backward()
+    assert (-log_probs.grad[0]).tolist() == [0.5, 0.0, -0.25]

@@ -8,7 +8,7 @@ from tiny import annotated, config_for, example_of
 from fairseq_setie.decoding.search import Hypothesis
 from fairseq_setie.models.seq2seq.rollouts import rollouts
 from fairseq_setie.set_learning.losses import seq2set_loss
-from fairseq_setie.set_learning.rewards import f1, step_rewards
+from fairseq_setie.set_learning.rewards import advantages, f1, rewards_to_come
 
 TEXT = "soup cold tea hot"
 A, B, WRONG = (("entity", "e", ("mention", word)) for word in ("soup", "tea", "hot"))
@@ -60,15 +60,29 @@ def test_a_symmetric_relation_is_right_either_way_round(case):
 @pytest.mark.parametrize(
     ("gold", "generated", "shaping", "expected"),
     [  # An entity takes three steps, and the end one. F1 goes from 0 to 2/3, 1/2 and 4/5.
-        ([A, B], [A, WRONG, B], False, [0] * 9 + [4 / 5]),
-        ([A, B], [A, WRONG, B], True, [0, 0, 2 / 3, 0, 0, -1 / 6, 0, 0, 3 / 10, 0]),
+        ([A, B], [A, WRONG, B], False, [4 / 5] * 10),
+        ([A, B], [A, WRONG, B], True, [4 / 5] * 3 + [2 / 15] * 3 + [3 / 10] * 3 + [0]),
         ([], [], True, [1]),
         ([], [A], False, [0, 0, 0, 0]),
-        ([], [A], True, [1, 0, -1, 0]),
+        ([], [A], True, [0, -1, -1, 0]),
     ],
 )
 def test_shaping_moves_the_reward_to_the_steps_that_change_f1(case, gold, generated, shaping, expected):
-    assert step_rewards(*case(gold, generated), shaping) == pytest.approx(expected)
+    ids, example, target = case(gold, generated)
+    assert rewards_to_come(ids, len(ids), example, target, shaping) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("shaping", "expected"),
+    [  # The sample's F1 goes 2/3, 1/2; the greedy sequence's 0, 1/2. With shaping, only the wrong entity is blamed.
+        (False, [0] * 7),
+        (True, [0] * 3 + [-1 / 6 - 1 / 2] * 3 + [0]),
+    ],
+)
+def test_shaping_changes_the_advantages(case, shaping, expected):
+    (sampled, example, target), (greedy, *_) = case([A, B], [A, WRONG]), case([A, B], [WRONG, A])
+    assert advantages(sampled, greedy, example, target, shaping) == pytest.approx(expected)
+    assert advantages(greedy, greedy, example, target, shaping) == [0] * 7
 
 
 def test_a_sample_is_judged_against_the_greedy_sequence(case, monkeypatch):
@@ -79,8 +93,8 @@ def test_a_sample_is_judged_against_the_greedy_sequence(case, monkeypatch):
         return [[Hypothesis(ids, 0.0)] for ids in ((both, none) if sample else (one, one))]
 
     monkeypatch.setattr("fairseq_setie.models.seq2seq.rollouts.hypotheses", hypotheses)
-    drawn, paid, baselines = rollouts(None, SimpleNamespace(target=target), [example, example], shaping=False)
-    assert (drawn, paid.tolist()) == ([both, none], [[0] * 6 + [1], [0] * 7])
-    assert baselines.tolist() == pytest.approx([2 / 3, 2 / 3])
+    drawn, gains = rollouts(None, SimpleNamespace(target=target), [example, example], shaping=False)
+    assert drawn == [both, none]
+    torch.testing.assert_close(gains, torch.tensor([[1 / 3] * 7, [-2 / 3] + [0] * 6]))
     log_probs = torch.tensor([[-1.0] * 7, [-1.0] + [0] * 6])
-    assert seq2set_loss(log_probs, paid, baselines).tolist() == pytest.approx([7 * (1 - 2 / 3), 0 - 2 / 3])
+    assert seq2set_loss(log_probs, gains).tolist() == pytest.approx([7 * (1 - 2 / 3), 0 - 2 / 3])
