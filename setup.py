@@ -12,7 +12,7 @@ setup(
     packages=find_packages(include=["fairseq_setie*"]),
     package_data={"fairseq_setie": ["py.typed", "report/*.css", "report/*.html", "report/*.js"]},
     install_requires=[
-        # The makers' last release does not import on Python 3.11; the port changes only that.
+        # Upstream's last release does not import on Python 3.11; the port changes only that.
         'fairseq==0.12.2; python_version < "3.11"',
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
         "filelock>=4.1",  # it must notice a lock file that was deleted
@@ -30,7 +30,17 @@ setup(
     extras_require={
         "retrieval": ["opensearch-py>=3", "sentencex>=1", "tantivy>=0.26.2"],
         "bench": ["bm25s", "ctranslate2", "matplotlib", "numba", "PyStemmer", "pytorch-crf"],
-        "dev": ["import-linter", "mypy", "pytest", "pytorch-crf", "ruff", "types-regex", "types-tqdm"],
+        "dev": [
+            "import-linter",
+            "ipykernel",
+            "mypy",
+            "nbclient",
+            "pytest",
+            "pytorch-crf",
+            "ruff",
+            "types-regex",
+            "types-tqdm",
+        ],
     },
     entry_points={"console_scripts": ["setie = fairseq_setie.cli:main"]},
 )

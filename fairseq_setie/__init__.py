@@ -11,15 +11,28 @@ if TYPE_CHECKING:
     from .extractor import Extractor
     from .set_learning.losses import set_loss
     from .set_learning.orderings import nearest_orderings
+    from .training.api import prepare, train
 
 __version__ = "0.5.0"
-__all__ = ["Argument", "Extractor", "Object", "Record", "SetieError", "nearest_orderings", "set_loss"]
+__all__ = [
+    "Argument",
+    "Extractor",
+    "Object",
+    "Record",
+    "SetieError",
+    "nearest_orderings",
+    "prepare",
+    "set_loss",
+    "train",
+]
 
 # Loaded on first use, so that commands which need no model start without torch.
 _MODULES = {
     "Extractor": ".extractor",
     "nearest_orderings": ".set_learning.orderings",
+    "prepare": ".training.api",
     "set_loss": ".set_learning.losses",
+    "train": ".training.api",
 }
 
 
@@ -27,6 +40,10 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(_MODULES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 def _record_html(record: Record) -> str:

@@ -4,6 +4,22 @@ import sys
 
 from fairseq_setie.cli import main
 
+
+def spawn_two():
+    """Makes fairseq spawn two processes, however many GPUs there are."""
+    import torch
+    from fairseq.distributed import utils
+
+    def two_processes(nprocs, spawn=torch.multiprocessing.spawn, **options):
+        return spawn(nprocs=2, **options)
+
+    def spawning(cfg, *arguments, call_main=utils.call_main, **options):
+        cfg.distributed_training.distributed_no_spawn = False
+        return call_main(cfg, *arguments, **options)
+
+    utils.call_main, torch.multiprocessing.spawn = spawning, two_processes
+
+
 if __name__ == "__mp_main__":
     import torch
     from fairseq.distributed import utils
@@ -15,16 +31,5 @@ if __name__ == "__mp_main__":
     torch.cuda.set_device, utils.distributed_init = lambda _: None, on_the_first_device
 
 if __name__ == "__main__":
-    import torch
-
-    def two_processes(nprocs, spawn=torch.multiprocessing.spawn, **options):
-        return spawn(nprocs=2, **options)
-
-    def spawning(cfg, *arguments):
-        cfg.distributed_training.distributed_no_spawn = False
-        return call_main(cfg, *arguments)
-
-    from fairseq.distributed import utils
-
-    call_main, utils.call_main, torch.multiprocessing.spawn = utils.call_main, spawning, two_processes
+    spawn_two()
     sys.exit(main())

@@ -1,17 +1,17 @@
 """The `setie` command. Each subcommand is a module with `add_arguments` and `run`, imported when called."""
 
 import argparse
-import gc
 import importlib
-import logging
+import io
 import os
 import sys
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from .. import __version__
 from ..errors import SetieError
 from ..io.files import needing_space
+from ..training.process import as_command
 
 COMMANDS = {
     "train": "train a model from annotated files",
@@ -30,9 +30,15 @@ _INTERRUPTED, _BROKEN_PIPE = 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Records and imported modules live to the end, and searching them for garbage took up to a third of a command.
-    gc.set_threshold(*gc.get_threshold()[:2], 100)
-    argv = sys.argv[1:] if argv is None else argv
+    """Run `setie` with `argv`, by default the process's own, and return its exit status.
+
+    It leaves logging and `sys.argv` as they were. A bad flag or --help exits, as with any `argparse` program.
+    """
+    with as_command(), _stdout_in_utf8():
+        return _run(sys.argv[1:] if argv is None else argv)
+
+
+def _run(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog="setie", description="Extract sets of objects from text.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -42,11 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = importlib.import_module(f".{name}", __name__)
             command.add_arguments(subparser)
     args = parser.parse_args(argv)
-    send_messages_to_stderr()
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
-        with warnings.catch_warnings(), needing_space(f"setie {args.command}"):
-            warnings.simplefilter("ignore")  # deprecations within fairseq, which users can do nothing about
+        with needing_space(f"setie {args.command}"):
             command.run(args)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # spares a second error at exit
@@ -59,7 +62,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def send_messages_to_stderr() -> None:
-    """Before fairseq is imported, which would show all that any library logs, and on stdout."""
-    logging.basicConfig(level=logging.WARNING, format="%(message)s", force=True)
-    logging.getLogger("fairseq_setie").setLevel(logging.INFO)
+@contextmanager
+def _stdout_in_utf8() -> Iterator[None]:
+    stdout = sys.stdout
+    if not isinstance(stdout, io.TextIOWrapper):  # a notebook's takes text as it is
+        yield
+        return
+    encoding, errors = stdout.encoding, stdout.errors
+    stdout.reconfigure(encoding="utf-8")
+    try:
+        yield
+    finally:
+        with suppress(OSError, ValueError):  # it is full, broken or closed, and that has been reported
+            stdout.reconfigure(encoding=encoding, errors=errors)

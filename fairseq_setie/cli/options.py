@@ -1,70 +1,50 @@
-"""Options that several subcommands share."""
+"""Options that several subcommands share, and the flags for a table of options."""
 
 import argparse
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Collection
+from dataclasses import MISSING
+from typing import Any, TypeVar
 
-from ..formats import READERS, brat
-from ..records import KINDS
+from ..training.inputs import BY_SUFFIX, FORMAT, annotated_format, files_read, named_format
+from ..training.option import OVERWRITE, Declared, Options, declared
+from ..training.values import kinds, positive, seed, share
 
-BY_SUFFIX = {".jsonl": "jsonl", ".conll": "conll", ".csv": "csv", ".tsv": "tsv"}
+__all__ = ["BY_SUFFIX", "annotated_format", "files_read", "kinds", "named_format", "positive", "seed", "share"]
+
+Table = TypeVar("Table", bound=Options)
 
 
 def add_format(parser: argparse.ArgumentParser) -> None:
-    help = f"one of {', '.join(READERS)} (default: jsonl, unless the name ends in .conll)"
-    parser.add_argument("--format", choices=READERS, metavar="FORMAT", help=help)
-
-
-def named_format(path: Path | None) -> str | None:
-    return BY_SUFFIX.get(Path(path.name.removesuffix(".gz")).suffix.lower()) if path else None
-
-
-def annotated_format(given: str | None, path: Path) -> str:
-    """Of a file that should hold objects, which a table does not."""
-    return given or ("conll" if named_format(path) == "conll" else "jsonl")
-
-
-def kinds(value: str) -> list[str]:
-    """The type of `--kinds`: names separated by commas."""
-    names = [name.strip() for name in value.split(",")]
-    if unknown := [name for name in names if name not in KINDS]:
-        raise argparse.ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(KINDS)}")
-    return names
-
-
-def positive(value: str) -> int:
-    if not value.isdecimal() or int(value) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {value!r}")
-    return int(value)
-
-
-def count(value: str) -> int:
-    if not value.isdecimal():
-        raise argparse.ArgumentTypeError(f"expected a whole number from 0 up, not {value!r}")
-    return int(value)
-
-
-def seed(value: str) -> int:
-    if not value.isdecimal() or int(value) >= 2**31:
-        raise argparse.ArgumentTypeError(f"expected a whole number from 0 to {2**31 - 1}, not {value!r}")
-    return int(value)
-
-
-def share(value: str) -> float:
-    if not 0 <= float(value) < 1:
-        raise argparse.ArgumentTypeError(f"expected a number from 0 to below 1, not {value!r}")
-    return float(value)
-
-
-def add_orderings(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--orderings", type=positive, default=6, metavar="K", help="of each set, at most (default: 6)")
-    parser.add_argument("--nested", action="store_true", help="also reorder an event's arguments, or a head's tails")
+    _add(parser, Declared("format", FORMAT, None, keyword_only=True))
 
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
+    _add(parser, Declared("overwrite", OVERWRITE, False, keyword_only=True))
 
 
-def files_read(path: Path | None, format: str | None) -> Iterator[Path | None]:
-    """The files that the records at `path` come from."""
-    yield from brat.files(path) if path and format == "brat" else [path]
+def add_table(parser: argparse.ArgumentParser, table: type[Options], only: Collection[str] = ()) -> None:
+    """Add a flag for each option of `table`, or for those named in `only`."""
+    groups: dict[str, Any] = {"": parser}
+    for each in declared(table):
+        if not only or each.name in only:
+            if each.option.group not in groups:
+                groups[each.option.group] = parser.add_argument_group(each.option.group)
+            _add(groups[each.option.group], each)
+
+
+def from_flags(table: type[Table], args: argparse.Namespace) -> Table:
+    """The `table` with the parsed values of its flags."""
+    return table(**{each.name: getattr(args, each.name) for each in declared(table)})
+
+
+def _add(parser: argparse.ArgumentParser, each: Declared) -> None:
+    option, flag = each.option, f"--{each.name.replace('_', '-')}"
+    if each.default == ():  # the words after `--`
+        parser.add_argument(each.name, nargs="*", metavar=option.metavar, help=each.help)
+    elif option.parse is bool:
+        action: Any = argparse.BooleanOptionalAction if each.default is None else "store_true"
+        parser.add_argument(flag, action=action, help=each.help)
+    else:
+        need: dict[str, Any] = {"required": True} if each.default is MISSING else {"default": each.default}
+        choices = option.choices() if option.choices else None
+        parser.add_argument(flag, type=option.parse, choices=choices, metavar=option.metavar, help=each.help, **need)

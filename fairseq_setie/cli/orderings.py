@@ -10,6 +10,7 @@ from ..io.files import write_stdout
 from ..io.spool import Spool
 from ..set_learning.sampling import Sampling
 from ..set_learning.spread import summarised
+from ..training.options import PrepareOptions
 from . import options
 
 
@@ -17,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="an exported folder, or a checkpoint")
     parser.add_argument("gold", type=Path, metavar="GOLD")
     options.add_format(parser)
-    options.add_orderings(parser)
+    options.add_table(parser, PrepareOptions, only=("orderings", "nested"))
 
 
 def run(args: argparse.Namespace) -> None:

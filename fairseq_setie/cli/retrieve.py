@@ -3,7 +3,6 @@
 import argparse
 import sys
 from collections.abc import Iterable
-from dataclasses import fields, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from ..io.spool import Spool
 from ..records import Record
 from ..retrieval import Retrieval, Retriever
 from ..retrieval.resuming import describe_run, journal_for
-from ..retrieval.settings import PRESELECTIONS
+from ..training.retrieval_options import RetrievalOptions
 from . import options
 from .convert import add_formats, claiming_out, output_format, read_source
 
@@ -33,28 +32,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
-    """An option for each field of `Retrieval`. Those that are not given are None."""
-    add, usual = parser.add_argument_group("retrieval").add_argument, Retrieval()
-    for flag, meaning, default in (
-        ("--documents", "found by BM25 for each record", usual.documents),
-        ("--passages", "kept as its context", usual.passages),
-        ("--candidates", "passages that are re-ranked", usual.candidates),
-        ("--passage-words", "the length of a passage", usual.passage_words),
-    ):
-        add(flag, type=options.positive, metavar="N", help=f"{meaning} (default: {default})")
-    add("--preselect", choices=PRESELECTIONS, help=f"how the candidates are chosen (default: {usual.preselect})")
-    add("--sample-seed", type=options.seed, metavar="N", help=f"for --preselect sample (default: {usual.sample_seed})")
-    add("--reranker", metavar="NAME|none", help=f"a cross-encoder or a monoT5 (default: {usual.reranker})")
-    add("--titles", action=argparse.BooleanOptionalAction, help="put first the documents whose title is in the text")
-    add("--spelling", action=argparse.BooleanOptionalAction, help="match terms and titles in spite of a typo")
+    options.add_table(parser, RetrievalOptions)
 
 
 def settings(args: argparse.Namespace, base: Retrieval) -> Retrieval:
     """`base`, with the options that were given."""
-    given = {field.name: value for field in fields(base) if (value := getattr(args, field.name)) is not None}
-    if given.get("reranker", "").lower() == "none":
-        given["reranker"] = None
-    return replace(base, **given)
+    return options.from_flags(RetrievalOptions, args).applied_to(base)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -1,14 +1,19 @@
-"""Annotated files, read and checked, with the schema that their training split shows."""
+"""Annotated splits, read and checked, with the schema that their training split shows."""
 
+import json
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
+from typing import Any
 
 from .. import formats
 from ..errors import SetieError, located
+from ..formats import jsonl
+from ..formats.reading import json_object
+from ..formats.trimming import trimmed
 from ..io.spool import Spool
-from ..records import Record
+from ..records import Record, check_size
 from ..schema import Schema, aligned
 from .negatives import negatives
 from .spellings import Spellings
@@ -17,10 +22,41 @@ from .splits import Outline, held_out, report_shared
 logger = logging.getLogger(__name__)
 
 NEGATIVES = 0.4
+"""The default rate of made-up empty records."""
+
+
+class GivenRecords:
+    """A split that a Python caller gave as records or as dicts. It is checked as a JSON lines file of them would be."""
+
+    def __init__(self, split: str, records: Iterable[Record | Mapping[str, Any]]) -> None:
+        if not isinstance(records, Iterable) or isinstance(records, Mapping | bytes):
+            raise SetieError(f"{split}: expected a path or a list of records, not {records!r:.60}")
+        self._name = f"<{split}>"
+        self._lines = [self._line(record, number) for number, record in enumerate(records, 1)]
+        if not self._lines:
+            raise SetieError(f"{self}: there are no records")
+
+    def __str__(self) -> str:
+        return self._name
+
+    def read(self) -> Iterator[Record]:
+        return trimmed(starmap(self._record, enumerate(self._lines, 1)), str(self))
+
+    def _line(self, record: object, number: int) -> str:
+        with located(f"{self}:{number}"):
+            if not isinstance(record, Record | Mapping):
+                raise ValueError(f"expected a Record or a dict, not {record!r:.60}")
+            return json.dumps(record.to_dict() if isinstance(record, Record) else dict(record))
+
+    def _record(self, number: int, line: str) -> Record:
+        with located(f"{self}:{number}"):
+            json_object(line)  # for its checks
+            check_size(record := jsonl.parse(line, str(number)))
+        return record
 
 
 def read_splits(
-    paths: Mapping[str, Path], format: str, given: Schema, kinds: Collection[str], seed: int
+    paths: Mapping[str, Path | GivenRecords], format: str, given: Schema, kinds: Collection[str], seed: int
 ) -> tuple[dict[str, Spool], Schema]:
     """The records of each split, and `given` grown to cover the objects of `kinds` in the training file.
 
@@ -31,8 +67,9 @@ def read_splits(
     outlines: dict[str, list[Outline]] = {split: [] for split in paths}
 
     def noted(split: str) -> Iterator[Record]:
-        for record in aligned(formats.read(paths[split], format), roles):
-            spellings.add(record, kinds, str(paths[split]))
+        path = paths[split]
+        for record in aligned(formats.read(path, format) if isinstance(path, Path) else path.read(), roles):
+            spellings.add(record, kinds, str(path))
             outlines[split].append(Outline.of(record))
             yield record
 
@@ -52,7 +89,8 @@ def read_splits(
     return spools, schema
 
 
-def _learnt(records: Iterable[Record], given: Schema, kinds: Collection[str], path: Path) -> Schema:
+def _learnt(records: Iterable[Record], given: Schema, kinds: Collection[str], path: Path | GivenRecords) -> Schema:
+    """`given`, with the labels and roles of `records`. Where it lists a kind's labels, no other is allowed."""
     schema = given.only(kinds)
     for record in records:
         objects = [item for item in record.objects if item.kind in kinds]
@@ -64,7 +102,7 @@ def _learnt(records: Iterable[Record], given: Schema, kinds: Collection[str], pa
     return schema.only(kinds)
 
 
-def _no_objects(split: str, path: Path, kinds: Collection[str]) -> SetieError:
+def _no_objects(split: str, path: Path | GivenRecords, kinds: Collection[str]) -> SetieError:
     if split == "train":
         return SetieError(f"{path}: there is no {' or '.join(kinds)} to learn from")
     instead = "hold out a tenth of the training file" if split == "valid" else "run `setie extract` on it afterwards"

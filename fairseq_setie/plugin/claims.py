@@ -9,7 +9,7 @@ from omegaconf import DictConfig
 from ..io.outputs import claimed, locked
 
 held = ExitStack()
-"""fairseq does not tell a task when its command ends, so locks are held until the process does, or this is closed."""
+"""What lasts as long as a command. fairseq does not say when one ends, so it is closed at exit, or by `launch`."""
 atexit.register(held.close)
 
 

@@ -3,6 +3,8 @@
 import re
 import shutil
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +15,20 @@ from omegaconf import DictConfig
 from .. import storage
 from ..io.outputs import replacing
 
-_fairseq_save = checkpoint_utils.save_checkpoint
+_fairseq_write, _fairseq_save = checkpoint_utils._torch_persistent_save, checkpoint_utils.save_checkpoint
 
 
-def report_failed_saves() -> None:
-    """fairseq has no extension point for this. It would try again into the half-written file, and log a traceback."""
+@contextmanager
+def reporting_failed_saves() -> Iterator[None]:
+    """Within the block, a checkpoint that cannot be written stops the run with its cause.
+
+    fairseq has no extension point for this. It would try again into the half-written file, and log a traceback.
+    """
     checkpoint_utils._torch_persistent_save, checkpoint_utils.save_checkpoint = torch.save, _save
+    try:
+        yield
+    finally:
+        checkpoint_utils._torch_persistent_save, checkpoint_utils.save_checkpoint = _fairseq_write, _fairseq_save
 
 
 def _save(cfg: DictConfig, *arguments: Any) -> Any:

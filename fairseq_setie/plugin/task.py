@@ -31,7 +31,7 @@ from .failures import needing_memory, without_traceback
 from .generator import SetGenerator
 from .model import TrainedModel
 from .options import option
-from .saving import finish_saving, report_failed_saves
+from .saving import finish_saving, reporting_failed_saves
 from .stock import StockKind, StockModel, options_of
 
 _SMALLER_BATCHES = "lower --batch-size or --max-tokens, and raise --update-freq as much to keep the recipe"
@@ -144,7 +144,7 @@ class ExtractionTask(FairseqTask):
         self._validation()  # which refuses its flags now, and not after the first epoch
         self.tuning_subset = self.run.dataset.valid_subset.split(",")[0]
         claims.claim_checkpoints(self.run)
-        report_failed_saves()
+        claims.held.enter_context(reporting_failed_saves())
         finish_saving(self.run.checkpoint)
         checks.earlier_checkpoint(self.run.checkpoint, self.config)
         checks.disk_space(self.run.checkpoint, model)

@@ -1,1 +1,1 @@
-"""Preparing data and training a model."""
+"""Preparing data and training a model, for `setie prepare` and `setie train` and for their Python functions."""

@@ -226,7 +226,7 @@ def test_training_holds_its_lock_while_fairseq_runs(write, monkeypatch):
                 pass
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("fairseq_setie.cli.train.fairseq_train", fairseq_train)
+    monkeypatch.setattr("fairseq_setie.plugin.launch.fairseq_train", fairseq_train)
     assert write("train", "out")[0] == 130
 
 

@@ -16,8 +16,9 @@ def test_running_out_of_memory_stops_the_run_and_names_the_flag(
         return torch.empty(2**50, device=device) if model.training == training else forward(model, batch)
 
     monkeypatch.setattr(Transformer, "forward", greedy)
-    with pytest.raises(SystemExit, match=f"ran out of memory; lower {flag}"):
-        setie("train", "--train", REVIEWS / "valid.jsonl", "--backbone", bart, "--out", tmp_path / "m", "--epochs", 1)
+    files = "--train", REVIEWS / "valid.jsonl", "--backbone", bart, "--out", tmp_path / "m"
+    status, _, error = setie("train", *files, "--epochs", 1)
+    assert status == 1 and f"ran out of memory; lower {flag}" in error
     assert not (tmp_path / "m").exists()
 
 
@@ -27,5 +28,5 @@ def test_a_batch_that_fairseq_would_skip_stops_the_run(setie, bart, tmp_path, mo
 
     monkeypatch.setattr(Transformer, "forward", too_large)
     files = "--train", REVIEWS / "valid.jsonl", "--backbone", bart, "--out", tmp_path / "m"
-    with pytest.raises(SystemExit, match="--update-freq"):
-        setie("train", *files, "--epochs", 1, "--", "--disable-validation")
+    status, _, error = setie("train", *files, "--epochs", 1, "--", "--disable-validation")
+    assert status == 1 and "--update-freq" in error

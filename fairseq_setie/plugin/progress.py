@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from tqdm import tqdm
 
@@ -66,17 +66,18 @@ class Progress(logging.Handler):
 
 @contextmanager
 def shown(enabled: bool = True) -> Iterator[None]:
+    """Show the progress of the training inside the block, unless this is not the first of several processes."""
     if not enabled:
         yield
         return
     progress, done = Progress(), threading.Event()
-    for logger in map(logging.getLogger, _LOGGERS):
-        logger.setLevel(logging.INFO)
-        logger.handlers, logger.propagate = [progress], False
-    if progress.bar.disable:
-        threading.Thread(target=progress.print_until, args=[done], daemon=True).start()
-    try:
-        with progress.bar:
-            yield
-    finally:
-        done.set()
+    with progress.bar, ExitStack() as undo:
+        for logger in map(logging.getLogger, _LOGGERS):
+            undo.callback(logger.setLevel, logger.level)
+            undo.callback(vars(logger).update, handlers=logger.handlers, propagate=logger.propagate)
+            logger.setLevel(logging.INFO)
+            logger.handlers, logger.propagate = [progress], False
+        undo.callback(done.set)
+        if progress.bar.disable:
+            threading.Thread(target=progress.print_until, args=[done], daemon=True).start()
+        yield

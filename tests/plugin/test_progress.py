@@ -3,7 +3,7 @@ import logging
 import re
 import threading
 
-from fairseq_setie.cli import progress
+from fairseq_setie.plugin import progress
 
 
 def log(handler, message, **extra):

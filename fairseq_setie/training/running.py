@@ -1,0 +1,111 @@
+"""A training run: prepare the data, run `fairseq-train`, export the model, and print its scores."""
+
+import logging
+import shlex
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import SetieError
+from ..io.files import write_stdout
+from ..io.outputs import MODEL, claimed, refuse_existing
+from ..models.table import kind_for
+from .options import TrainOptions
+from .preparing import write_data
+from .process import as_command
+from .work import WorkFolder
+
+logger = logging.getLogger(__name__)
+
+_FAIR_EPOCHS = 3
+"""A run that is cut shorter is a trial, which need not learn anything."""
+
+
+def train(options: TrainOptions) -> None:
+    """Write the model to `options.out` and print its scores, under the lock and the overwrite rule."""
+    out, inputs = Path(options.out), options.inputs()
+    # A model that this very run exported before a kill is no obstacle, and only the work folder can tell.
+    with claimed(out, inputs, overwrite=True, kind=MODEL), (work := WorkFolder(out)).claimed(inputs):
+        if not options.overwrite and not work.is_exported:
+            refuse_existing(out)
+        work.start(partial(write_data, options), options.flags, options.overwrite)
+        if not work.is_trained:  # fairseq would go on after an early stop, or after --max-update
+            _run_fairseq(options, work)
+        _finish(work, options.overwrite)
+        if not options.keep_work:
+            work.remove()
+
+
+def _run_fairseq(options: TrainOptions, work: WorkFolder) -> None:
+    from ..plugin.launch import fairseq_train
+
+    names = kind_for(options.target).fairseq
+    task = "--task", names.task, "--arch", names.arch, "--criterion", names.criteria[0]
+    try:
+        fairseq_train(work.data, [*task, "--save-dir", str(work.checkpoints), *options.flags], as_command)
+    except KeyboardInterrupt:
+        logger.info("stopped; the same command resumes from %s", work.path)
+        raise
+    work.mark_trained()
+
+
+class _Result(NamedTuple):
+    """The model's scores on one split."""
+
+    records: int
+    f1: float
+    summary: str
+
+
+def _finish(work: WorkFolder, overwrite: bool) -> None:
+    """Export the model and print its scores. One that learnt nothing is not exported, and so replaces no other."""
+    results = _evaluate(work.checkpoint, work.data)
+    valid = results["valid"]
+    failed = valid.f1 == 0 and not _was_cut_short(work.checkpoint)
+    if not failed and (overwrite or not work.is_exported):
+        work.export()
+    if valid.records == 1:
+        logger.warning(
+            "only one record was there for validation, so its F1 means little, and the best epoch and the threshold "
+            "were chosen by chance; annotate more records, and give a few dozen of them as --valid"
+        )
+    if valid.f1 == 0 and not failed:
+        logger.warning(
+            f"the validation F1 is 0: a run of under {_FAIR_EPOCHS} epochs seldom learns anything; "
+            "for a model to use, train for more --epochs"
+        )
+    write_stdout(f"{split}: {result.summary}\n" for split, result in results.items())
+    if failed:
+        export = shlex.join(["setie", "export", str(work.checkpoint), str(work.model), *["--overwrite"] * overwrite])
+        raise SetieError(
+            "the model learnt nothing: its validation F1 is 0, so it was not saved. Check that the training and "
+            "validation records have the same labels; then train again with --overwrite, and with more records, more "
+            f"--epochs or another learning rate (-- --lr RATE). To keep this model anyway: {export}"
+        )
+
+
+def _evaluate(checkpoint: Path, data: Path) -> dict[str, _Result]:
+    from ..extractor import Extractor
+    from ..plugin.binarized import Prepared
+    from ..plugin.datasets import EvaluationDataset
+    from ..scoring import summary
+
+    extractor, prepared = Extractor.load(checkpoint), Prepared(data)
+    results: dict[str, _Result] = {}
+    for split in ("valid", "test"):
+        if split in prepared.splits:
+            dataset = EvaluationDataset(prepared.split(split), extractor.config.schema, None)
+            counts = (metric := dataset.metric).counts(dataset.gold, extractor.extract(dataset.gold))
+            results[split] = _Result(len(dataset), counts.f1, summary(counts, metric.measure, metric.rule))
+    return results
+
+
+def _was_cut_short(checkpoint: Path) -> bool:
+    """Whether --max-epoch or --max-update allowed the run under `_FAIR_EPOCHS` epochs."""
+    from ..storage.models import read_checkpoint
+
+    _, state = read_checkpoint(checkpoint)
+    limits, updates = state["cfg"]["optimization"], state["optimizer_history"][-1]["num_updates"]
+    epochs = state["extra_state"]["train_iterator"]["epoch"] - 1  # fairseq stores the first that is not finished
+    few_updates = limits["max_update"] > 0 and limits["max_update"] * epochs < _FAIR_EPOCHS * updates
+    return 0 < limits["max_epoch"] < _FAIR_EPOCHS or few_updates

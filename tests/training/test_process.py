@@ -1,0 +1,43 @@
+"""The commands, when they are called inside a longer process."""
+
+import gc
+import logging
+import random
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+from fairseq import checkpoint_utils
+
+from fairseq_setie.plugin import progress
+
+
+def state():
+    loggers = map(logging.getLogger, [None, "fairseq_setie", "transformers", *progress._LOGGERS])
+    return {
+        "logging": [(each.level, list(each.handlers), each.propagate) for each in loggers],
+        "python": (list(sys.argv), list(sys.path), list(warnings.filters), gc.get_threshold(), sys.stdout.errors),
+        "random": (random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()),
+        "bars": transformers.logging.is_progress_bar_enabled(),
+        "fairseq": (checkpoint_utils.save_checkpoint, checkpoint_utils._torch_persistent_save),
+    }
+
+
+def test_training_leaves_the_process_as_it_was_and_the_next_run_alone(setie, records, bart):
+    """The second run learns nothing, so it would save no best checkpoint if it had to beat the first."""
+
+    def train(out, rate):
+        files = "--train", "train.jsonl", "--valid", "valid.jsonl", "--backbone", bart, "--out", out, "--keep-work"
+        flags = "--batch-size", 2, "--lr", rate, "--patience", 2, "--best-checkpoint-metric", "loss"
+        return setie("train", *files, "--epochs", 2, "--", *flags)
+
+    transformers.logging.set_verbosity_warning()
+    transformers.logging.enable_progress_bar()
+    before = state()
+    assert train("first", 3e-3)[0] == 0
+    assert state() == before
+    assert train("second", 1e-9)[0] == 0
+    assert Path("second.work/checkpoints/checkpoint_best.pt").is_file()
