@@ -77,7 +77,7 @@ def _extract(args: argparse.Namespace) -> None:
 
 
 def _counted(records: Iterable[Record], bar: "tqdm[NoReturn]") -> Iterator[Record]:
-    """Where records go to the terminal too, the bar makes way for each."""
+    """Count `records` on the bar. If they are printed to the terminal too, the bar is cleared for each."""
     shared = sys.stdout.isatty()
     for record in records:
         if shared:

@@ -67,5 +67,5 @@ def _write_resuming(records: Spool, retriever: Retriever, out: Path) -> None:
 
 
 def _counted(records: Iterable[Record], total: int | None, shown: bool = True) -> Iterable[Record]:
-    """Results come in bursts, so only the mean rate since the start tells the time left."""
+    """`records` with a progress bar. They come in bursts, so the time left follows from the mean rate."""
     return tqdm(records, total=total, unit=" records", smoothing=0, disable=None if shown else True)

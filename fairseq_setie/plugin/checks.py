@@ -1,4 +1,4 @@
-"""What would otherwise fail late, or go wrong in silence."""
+"""Checks of a run's data, checkpoints and disk, for faults that would otherwise show late or not at all."""
 
 import logging
 import shutil
@@ -16,17 +16,18 @@ logger = logging.getLogger(__name__)
 
 
 def right_task(config: ModelConfig, task: str, owner: str) -> None:
+    """Refuse a --task that does not suit the target of `owner`, which is a data folder or a checkpoint."""
     if task != (needed := config.kind.fairseq.task):
         raise SetieError(f"{owner} has the target {config.target_format}, which needs --task {needed}")
 
 
 def same_ids(*configs: ModelConfig) -> bool:
-    """Whether each id of a source or a target stands for the same in all of them."""
+    """Whether every source id and target id has the same meaning in all of `configs`."""
     return len({(each.target_format, *each.target.symbols, each.architecture) for each in configs}) == 1
 
 
 def earlier_checkpoint(cfg: DictConfig, config: ModelConfig) -> None:
-    """fairseq resumes from any checkpoint of the right shapes, even if its ids stood for other labels."""
+    """Refuse to resume from a checkpoint whose ids stood for other labels. fairseq checks only the shapes."""
     last = Path(cfg.save_dir) / "checkpoint_last.pt"
     resumed = last if cfg.restore_file == last.name else Path(cfg.restore_file)
     if path := resumed if resumed.is_file() else cfg.finetune_from_model:
@@ -39,7 +40,10 @@ def earlier_checkpoint(cfg: DictConfig, config: ModelConfig) -> None:
 
 
 def disk_space(cfg: DictConfig, model: nn.Module) -> None:
-    """The best and the last checkpoint, and a third while it is written. Each holds AdamW's two moments."""
+    """Refuse a disk without room for three checkpoints: the best, the last, and one that is being written.
+
+    Each holds the weights and AdamW's two moments.
+    """
     folder = Path(cfg.save_dir)
     if cfg.no_save or not folder.is_dir():
         return
@@ -53,6 +57,7 @@ def disk_space(cfg: DictConfig, model: nn.Module) -> None:
 
 
 def same_labels(model: Schema, data: Schema, folder: str) -> None:
+    """Refuse data that shares no label with the model, and warn of each label that the model lacks."""
     known, needed = ({label for kind in each.kinds for label in each.labels(kind)} for each in (model, data))
     if not known & needed:
         raise SetieError(

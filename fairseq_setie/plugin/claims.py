@@ -14,7 +14,7 @@ atexit.register(held.close)
 
 
 def claim_checkpoints(cfg: DictConfig) -> None:
-    """The lock lies in --save-dir, whose parent the user may not be able to write."""
+    """Lock --save-dir for this run. The lock lies inside it, since the user may not be able to write its parent."""
     checkpoint = cfg.checkpoint
     if cfg.distributed_training.distributed_rank == 0 and not checkpoint.no_save:
         last = Path(checkpoint.save_dir) / f"checkpoint_last{checkpoint.checkpoint_suffix}.pt"
@@ -22,6 +22,7 @@ def claim_checkpoints(cfg: DictConfig) -> None:
 
 
 def claim_records(cfg: DictConfig) -> None:
+    """Lock the file of --records, if the overwrite rule lets it be written."""
     if cfg.task.records:
         inputs = cfg.task.data, cfg.common_eval.path, cfg.task.index
         held.enter_context(claimed(Path(cfg.task.records), inputs, cfg.task.overwrite, option="--records"))

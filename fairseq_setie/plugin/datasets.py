@@ -24,7 +24,7 @@ from .binarized import Split
 from .dictionary import Vocabulary
 
 _FEW_WINDOWS = 4
-"""A record with more keeps them for the epoch, or each would cost the reading of all."""
+"""The windows of a record with more than this are cached for the epoch, since making one means making all."""
 
 
 class IndexDataset(FairseqDataset):
@@ -52,7 +52,7 @@ class IndexDataset(FairseqDataset):
     def batch_by_size(
         self, indices: Iterable[int], max_tokens: int | None = None, max_sentences: int | None = None, **_: Any
     ) -> list[list[int]]:
-        """fairseq's own can drop the last batch."""
+        """Group `indices` into batches. fairseq's own method can drop the last batch."""
         return list(batched(indices, self.num_tokens, max_sentences, max_tokens))
 
 
@@ -72,7 +72,7 @@ class SourceDataset(IndexDataset):
         self.epoch, self._long_records = epoch, {}
 
     def ordered_indices(self) -> np.ndarray:
-        """At random, not by length: packed batches waste nothing on padding."""
+        """A random order for each epoch. Sorting by length would gain nothing, since packed batches have no padding."""
         return np.random.default_rng([self.seed, self.epoch]).permutation(len(self))
 
     def examples(self, indices: Iterable[int]) -> list[Example]:
@@ -111,7 +111,10 @@ class SourceDataset(IndexDataset):
         return cast(SequenceTarget, self.config.target).sequences(units, orderings)
 
     def collater(self, indices: Sequence[int]) -> dict[str, Any]:
-        """A process that has run out of batches gets a filler. fairseq's own voids the count of a whole update."""
+        """The batch of those sources, or a filler for a process that has run out of batches.
+
+        fairseq's own dummy batch would reset the sample size of the whole update.
+        """
         inputs = self.config.kind.loss_inputs(self.config, self, indices or [0])
         return inputs | {"subset": self.split.name, "filler": not indices}
 

@@ -19,7 +19,7 @@ EPOCHS = 20
 WARMUP = 0.06
 """The share of the updates over which the learning rate rises."""
 VALIDATIONS = 5
-"""At least. One after every epoch would take a fifth of a run."""
+"""The fewest validations in a run. Validating after every epoch would take a fifth of its time."""
 _SCHEDULERS = {"polynomial_decay": PolynomialDecayLRScheduleConfig, "fixed": FixedLRScheduleConfig}
 _UNSET = -1
 
@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 
 def add_defaults(parser: argparse.ArgumentParser, recipe: Recipe) -> None:
+    """Set the recipe's defaults on the parser of one of fairseq's commands, which must be parsing `sys.argv`."""
     # The loader's work is slight, and a worker would take a core from the model.
     parser.set_defaults(num_workers=0, data_buffer_size=0, max_tokens=16384, scoring="set_f1")
     if parser.get_default("max_epoch") is None:  # not fairseq-train
@@ -82,5 +83,5 @@ def complete(cfg: DictConfig, config: ModelConfig, batches: int) -> None:
 
 
 def validation_interval(epochs: int) -> int:
-    """It divides `epochs`, so that the last one is validated."""
+    """The epochs between two validations. It divides `epochs`, so that the last epoch is validated."""
     return max((each for each in range(1, epochs // VALIDATIONS + 1) if epochs % each == 0), default=1)

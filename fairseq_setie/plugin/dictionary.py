@@ -27,7 +27,7 @@ class Vocabulary(Dictionary):
         return self._size
 
     def printable(self, lines: Sequence[str]) -> Tensor:
-        """[lines, characters]"""
+        """Encode `lines` as the negative ids that `string` prints, with the shape [lines, characters]."""
         one_line = (" ".join(line.splitlines()) or " " for line in lines)
         return padded([[~ord(character) for character in line] for line in one_line], self.pad_index)
 

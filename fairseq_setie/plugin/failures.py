@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from ..errors import SetieError
 
 _OUT_OF_MEMORY = "out of memory", "can't allocate memory"
-"""As torch says it of a GPU, and of the CPU."""
+"""The words of torch's error on a GPU, and on the CPU."""
 
 
 @contextmanager
 def without_traceback() -> Iterator[None]:
+    """Turn a `SetieError` into an exit with its message, since fairseq's commands would print a traceback."""
     try:
         yield
     except SetieError as error:
@@ -19,7 +20,7 @@ def without_traceback() -> Iterator[None]:
 
 @contextmanager
 def needing_memory(advice: str) -> Iterator[None]:
-    """fairseq would skip a batch that runs out of memory, and so could end a run without having learnt from any."""
+    """Exit with `advice` if memory runs out. fairseq would skip the batch, and might so skip every one."""
     try:
         yield
     except RuntimeError as error:

@@ -23,7 +23,7 @@ def check_common(cfg: DictConfig) -> None:
 
 
 def check_training(cfg: DictConfig, defaults: type) -> None:
-    """`defaults` is the dataclass of the task's options."""
+    """Check the flags of `fairseq-train`. `defaults` is the dataclass of the task's options."""
     if not cfg.task.has_recipe:
         raise SetieError("fairseq-hydra-train would leave out this task's default recipe; use fairseq-train")
     if flag := _changed(cfg.task, defaults, _OF_GENERATION):
@@ -39,7 +39,7 @@ def check_training(cfg: DictConfig, defaults: type) -> None:
 
 
 def check_generation(cfg: DictConfig, defaults: type) -> None:
-    """Of `fairseq-generate` and `fairseq-interactive`."""
+    """Check the flags of `fairseq-generate` and `fairseq-interactive`."""
     search = cfg.generation
     if flag := _changed(search, GenerationConfig, [name for name in search if name not in _OF_SEARCH]):
         raise SetieError(f"{flag} does not work with this task, whose search takes only --beam and --nbest")

@@ -57,7 +57,7 @@ class SetGenerator:
         return config.kind.n_best(extractor.model, config, records, extractor.decoding, self.nbest)
 
     def _hypothesis(self, record: Record) -> dict[str, Any]:
-        """Its positional scores are those of its objects."""
+        """`record` as one of fairseq's hypotheses, whose positional scores are its objects' log-scores."""
         scores = torch.tensor([item.score for item in record.objects]).log()
         tokens = self.vocabulary.printable([self._line(record)])[0]
         return {"tokens": tokens, "score": float(scores.sum()), "alignment": None, "positional_scores": scores}

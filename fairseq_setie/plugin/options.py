@@ -1,4 +1,4 @@
-"""fairseq makes a flag of each field of a configuration."""
+"""Declaring a field of a config dataclass, of which fairseq makes a flag."""
 
 from dataclasses import field
 from typing import Any

@@ -1,4 +1,4 @@
-"""Writing checkpoints: what fairseq leaves undone after a kill, and unsaid after a failure."""
+"""Writing checkpoints: reporting a save that failed, and finishing one that a kill cut short."""
 
 import re
 import shutil
@@ -45,9 +45,9 @@ def _save(cfg: DictConfig, *arguments: Any) -> Any:
 
 
 def finish_saving(cfg: DictConfig) -> None:
-    """fairseq writes a checkpoint safely under its first name, but a kill can cut short its copies to the others.
+    """Copy the newest checkpoint to `best` and `last` again, if a kill cut those copies short.
 
-    The first process makes those copies, while the others wait.
+    fairseq writes only a checkpoint's first name atomically. The first process copies, while the others wait.
     """
     together = torch.distributed.is_available() and torch.distributed.is_initialized()
     if not together or torch.distributed.get_rank() == 0:
@@ -77,7 +77,7 @@ def _copy_newest(cfg: DictConfig) -> None:
 
 
 def _progress(checkpoint: Path) -> tuple[int, bool]:
-    """Its number of updates, and whether it was the best so far."""
+    """The checkpoint's number of updates, and whether it was the best so far."""
     _, state = storage.read_checkpoint(checkpoint)
     score, best = state["extra_state"]["val_loss"], state["extra_state"].get("best")
     return state["optimizer_history"][-1]["num_updates"], score is not None and score == best

@@ -31,7 +31,7 @@ def options_of(cfg: Any) -> dict[str, Any]:
 
 
 class StockKind(Seq2SeqKind):
-    """It is trained and decoded as any model that generates units. Only the model itself differs."""
+    """The kind of a stock architecture, which is trained and decoded as any other sequence-to-sequence model."""
 
     def __init__(self, options: dict[str, Any]) -> None:
         self.stock = options
@@ -73,7 +73,7 @@ class StockModel(TrainedModel):
         return next(self.parameters()).device
 
     def encode(self, sources: Sources) -> Any:
-        """fairseq's encoders may count on the longest source coming first, and on padding at the left."""
+        """Run the encoder, with the longest source first and padding at the left, as fairseq's may require."""
         packing, pad = sources.packing, self.vocabulary.pad()
         lengths, order = packing.mask.sum(1).sort(descending=True)
         tokens = packing.pad(sources.ids).masked_fill(~packing.mask, pad)[order]

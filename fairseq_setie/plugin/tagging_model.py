@@ -29,7 +29,10 @@ class TaggerConfig(FairseqDataclass):
 
 @register_model("crf_tagger", dataclass=TaggerConfig)
 class TaggerModel(TrainedModel):
-    """At a constant rate the `learner` never settles, so what is validated and exported is its running mean."""
+    """Two copies of the tagger: `learner` is trained, and `core` is the running mean of its weights.
+
+    The mean is what is validated and exported, since weights never settle at a constant learning rate.
+    """
 
     def __init__(self, cfg: TaggerConfig, core: Any) -> None:
         super().__init__()

@@ -57,7 +57,7 @@ class ExtractionConfig(FairseqDataclass):
 
 
 class ExtractionTask(FairseqTask):
-    """It leaves all that differs between models to their kind."""
+    """Loads prepared data, and trains, validates and generates. All that differs between models is in their kind."""
 
     recipe: ClassVar[Recipe]
 

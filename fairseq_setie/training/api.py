@@ -7,7 +7,7 @@ from ..retrieval import Retrieval, Retriever
 from . import child, preparing, running
 from .keywords import taking
 from .options import PrepareOptions, TrainOptions
-from .process import preserved
+from .process import as_command
 
 if TYPE_CHECKING:
     from ..extractor import Extractor
@@ -76,7 +76,7 @@ def train(options: TrainOptions) -> "Extractor":
         NEG(aspect="soup"[4:8], opinion="cold"[13:17])
     """
     child.call(running.train, options)
-    with preserved():  # building a model draws random numbers, and a stock one imports fairseq
+    with as_command():  # building a model draws random numbers, and a stock one imports fairseq
         from ..extractor import Extractor
 
         retriever = Retriever(options.index, options.applied_to(Retrieval())) if options.index else None

@@ -13,8 +13,8 @@ from typing import Any
 
 @contextmanager
 def as_command() -> Iterator[None]:
-    """For the block, this package's messages and other libraries' logged warnings go to stderr."""
-    with preserved():
+    """For the block, log this package's messages and other libraries' warnings to stderr. Then restore the process."""
+    with _preserved():
         # Records and imported modules live to the end, and searching them for garbage took up to a third of a command.
         gc.set_threshold(*gc.get_threshold()[:2], 100)
         warnings.simplefilter("ignore")  # deprecations within fairseq, which users can do nothing about
@@ -26,15 +26,12 @@ def as_command() -> Iterator[None]:
 
 
 @contextmanager
-def preserved() -> Iterator[None]:
+def _preserved() -> Iterator[None]:
     """Undo what the block does to logging, warnings filters, `sys.path`, gc thresholds and random generators."""
     with ExitStack() as undo:
         undo.enter_context(warnings.catch_warnings())
         undo.enter_context(_transformers_output())
-        logging.getLogger("fairseq_setie")  # so that it is among them
-        for logger in logging.root, *logging.root.manager.loggerDict.values():
-            if isinstance(logger, logging.Logger):
-                undo.enter_context(_logger_settings(logger))
+        undo.enter_context(_logger_settings())
         undo.callback(sys.path.__setitem__, slice(None), list(sys.path))
         undo.callback(gc.set_threshold, *gc.get_threshold())
         undo.callback(random.setstate, random.getstate())
@@ -46,14 +43,17 @@ def preserved() -> Iterator[None]:
 
 
 @contextmanager
-def _logger_settings(logger: logging.Logger) -> Iterator[None]:
-    level, handlers, propagate = logger.level, list(logger.handlers), logger.propagate
+def _logger_settings() -> Iterator[None]:
+    logging.getLogger("fairseq_setie")  # so that it is among them
+    named = [each for each in logging.root.manager.loggerDict.values() if isinstance(each, logging.Logger)]
+    found = [(each, each.level, each.propagate, tuple(each.handlers)) for each in (logging.root, *named)]
     try:
         yield
     finally:
-        logger.handlers, logger.propagate = handlers, propagate
-        if logger.level != level:  # setting it goes through all loggers
-            logger.setLevel(level)
+        for logger, level, propagate, handlers in found:
+            logger.handlers, logger.propagate = list(handlers), propagate
+            if logger.level != level:  # setting it goes through all loggers
+                logger.setLevel(level)
 
 
 @contextmanager

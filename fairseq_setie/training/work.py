@@ -33,7 +33,7 @@ class WorkFolder:
 
     @contextmanager
     def claimed(self, inputs: Inputs) -> Iterator[None]:
-        """Be its only writer until the block ends."""
+        """Lock the folder until the block ends. Raises `SetieError` if it holds an input, or is not a run's."""
         with locked(self.path):
             tidy(self.path)
             if self.path.exists() and not self._digest() and (self.path.is_file() or self._has_name_in_the_way()):
@@ -79,7 +79,7 @@ class WorkFolder:
 
     @property
     def checkpoint(self) -> Path:
-        """The best one, or the last of a run without validation."""
+        """The best checkpoint, or the last of a run without validation."""
         best = self.checkpoints / "checkpoint_best.pt"
         return best if best.is_file() else self.checkpoints / "checkpoint_last.pt"
 
@@ -104,6 +104,6 @@ class WorkFolder:
 
 
 def _stamp(model: Path) -> str | None:
-    """Tells one export from another, and survives a rename."""
+    """The time at which the model's config was written, which tells exports apart and survives a rename."""
     config = model / MODEL_CONFIG
     return str(config.stat().st_mtime_ns) if config.is_file() else None

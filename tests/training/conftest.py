@@ -1,8 +1,12 @@
+import sys
+from contextlib import redirect_stdout
+
 import pytest
 from tiny import annotated
 
 from fairseq_setie import formats
 from fairseq_setie.training import child
+from fairseq_setie.training.process import as_command
 
 
 @pytest.fixture
@@ -22,4 +26,9 @@ def records(tmp_path, monkeypatch):
 @pytest.fixture
 def no_child(monkeypatch):
     """Does the work in this process, which has imported torch and fairseq already."""
-    monkeypatch.setattr(child, "call", lambda function, argument: function(argument))
+
+    def call(function, argument):
+        with as_command(), redirect_stdout(sys.stderr):
+            function(argument)
+
+    monkeypatch.setattr(child, "call", call)

@@ -20,7 +20,7 @@ def contents(folder):
 @pytest.mark.parametrize("function", [fairseq_setie.prepare, fairseq_setie.train])
 def test_the_example_in_the_help_runs(function, records, no_child, bart):
     shutil.copytree(bart, "facebook/bart-base")
-    formats.write(records * 8, Path("train.jsonl"))
+    formats.write(records * 16, Path("train.jsonl"))
     example = doctest.DocTestParser().get_doctest(function.__doc__, {}, function.__name__, None, 0)
     assert example.examples and doctest.DocTestRunner().run(example).failed == 0
 
@@ -63,6 +63,20 @@ def test_the_overwrite_rule_and_the_lock_hold(function, marker, records):
     with locked(Path("out")), pytest.raises(SetieError, match="another run is writing"):
         function(records, out="out", overwrite=True)
     assert contents("out") == {marker: b"earlier"}
+
+
+def test_a_flag_that_fairseq_refuses_is_an_error_without_its_usage(records, capsys):
+    with pytest.raises(SetieError, match=r"^fairseq-train: unrecognized arguments: --learning-rate 1$"):
+        fairseq_setie.train(records, backbone="none", target="sel", fairseq_flags="--learning-rate 1", out="model")
+    assert "usage:" not in capsys.readouterr().err
+
+
+def test_a_model_that_was_trained_with_an_index_retrieves_from_it(records, no_child, setie, bart):
+    Path("corpus.jsonl").write_text('{"_id": "1", "title": "Soup", "text": "Soup is a liquid dish."}')
+    assert setie("index", "corpus.jsonl", "--out", "index")[0] == 0
+    options = {"index": "index", "reranker": "none", "epochs": 1, "fairseq_flags": "--valid-beam 1"}
+    extractor = fairseq_setie.train(records, backbone=bart, out="model", **options)
+    assert "liquid" in extractor.extract("The soup was cold.")[0].context[0]["text"]
 
 
 UNGUARDED = """
