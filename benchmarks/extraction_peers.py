@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from fairseq_setie.compute.packing import padded
-from fairseq_setie.models.backbones import pretrained
+from fairseq_setie.models.backbones import bart
 from fairseq_setie.targets.pointer import Pointer
 
 if torch.backends.cpu.get_cpu_capability() == "AVX512":  # by itself CTranslate2 stops at AVX2
@@ -22,9 +22,9 @@ THREADS = torch.get_num_threads()
 
 
 def as_bart(stored):
-    """The inverse of `pretrained.renamed`."""
+    """The inverse of `Bart.weights`."""
     config, weights, architecture = stored.config, dict(stored.weights), stored.config.architecture
-    if config.kind.stock or isinstance(config.target, Pointer) or architecture.family != "bart":
+    if config.kind.stock or isinstance(config.target, Pointer) or architecture.family != bart.Bart.name:
         raise SystemExit("the peers need a model with a BART backbone and a text target")
     sizes = {"attention_heads": architecture.heads, "ffn_dim": architecture.hidden_width}
     hf_config = transformers.BartConfig(
@@ -38,18 +38,20 @@ def as_bart(stored):
         decoder_start_token_id=architecture.start_id,
         **{f"{stack}_{name}": size for stack in ("encoder", "decoder") for name, size in sizes.items()},
     )
-    weights["embedding.weight"] = weights["embedding"]
+    upstream = {"final_logits_bias": weights["head.bias"][None]}
     for stack in ("encoder", "decoder"):
-        weights[f"{stack}.positions.weight"] = torch.nn.functional.pad(weights[f"{stack}.positions"], (0, 0, 2, 0))
-    theirs = {"final_logits_bias": weights["head.bias"][None]}
-    for name, parts in pretrained._bart_names(architecture):
+        positions = torch.nn.functional.pad(weights[f"{stack}.positions"], (0, 0, bart.UNUSED_POSITIONS, 0))
+        upstream[f"model.{stack}.embed_positions.weight"] = positions
+    for name, parts in bart.Bart().names(architecture):
         for suffix in (".weight", ".bias"):
             if name + suffix in weights:
-                theirs |= zip((part + suffix for part in parts), weights[name + suffix].chunk(len(parts)), strict=True)
-    for name in ("model.encoder.embed_tokens", "model.decoder.embed_tokens", "lm_head"):
-        theirs[f"{name}.weight"] = weights["embedding"]
+                upstream |= zip(
+                    (part + suffix for part in parts), weights[name + suffix].chunk(len(parts)), strict=True
+                )
+    for name in ("model.shared", "model.encoder.embed_tokens", "model.decoder.embed_tokens", "lm_head"):
+        upstream[f"{name}.weight"] = weights["embedding"]
     model = transformers.BartForConditionalGeneration(hf_config)
-    model.load_state_dict(theirs)
+    model.load_state_dict(upstream)
     model.generation_config.forced_eos_token_id = None
     return model.eval()
 

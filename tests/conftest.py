@@ -15,7 +15,8 @@ def restore_logging():
 def backbones(tmp_path_factory):
     from tiny import make_backbone
 
-    return {family: make_backbone(tmp_path_factory.mktemp(family), family) for family in ("bart", "t5", "flan")}
+    families = "bart", "t5", "flan", "mt5"
+    return {family: make_backbone(tmp_path_factory.mktemp(family), family) for family in families}
 
 
 @pytest.fixture(scope="session")
@@ -25,10 +26,9 @@ def bart(backbones):
 
 @pytest.fixture(scope="session")
 def encoders(tmp_path_factory):
-    from tiny import make_encoder
+    from tiny import ENCODERS, make_encoder
 
-    families = "bert", "roberta", "distilbert", "mpnet"
-    return {family: make_encoder(tmp_path_factory.mktemp(family), family) for family in families}
+    return {family: make_encoder(tmp_path_factory.mktemp(family), family) for family in ENCODERS}
 
 
 @pytest.fixture(scope="session")

@@ -24,6 +24,8 @@ from fairseq_setie.text.words import split_words
 ROOT = Path(__file__).resolve().parents[1]
 REVIEWS = ROOT / "examples" / "reviews"
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
+ENCODERS = "bert", "roberta", "xlm-roberta", "distilbert", "mpnet", "deberta-v2", "modernbert", "electra", "albert"
+"""The model types of the `encoders` fixture. DeBERTa-v3 is of the type deberta-v2."""
 
 
 def reviews(split="train"):
@@ -31,7 +33,7 @@ def reviews(split="train"):
 
 
 def make_backbone(folder, family):
-    """`family` is bart, t5 (v1.0) or flan (gated and untied, as v1.1 is)."""
+    """`family` is bart, t5 (v1.0), flan (gated and untied, as v1.1 is) or mt5 (the same, without sentinels)."""
     words = [" " + record.text[start:end] for record in reviews() for start, end in split_words(record.text)]
     if family == "bart":
         tokenizer = Tokenizer(models.BPE())
@@ -43,7 +45,7 @@ def make_backbone(folder, family):
         tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
             [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()]
         )
-        specials, alphabet = ["<pad>", "</s>", "<unk>", *(f"<extra_id_{n}>" for n in range(7))], []
+        specials, alphabet = ["<pad>", "</s>", "<unk>", *(f"<extra_id_{n}>" for n in range(7) if family != "mt5")], []
     trainer = trainers.BpeTrainer(
         vocab_size=900, special_tokens=specials, initial_alphabet=alphabet, show_progress=False
     )
@@ -59,8 +61,8 @@ def make_backbone(folder, family):
         sizes = {f"{stack}_{name}": size for stack in ("encoder", "decoder") for name, size in sizes.items()}
         config = transformers.BartConfig(vocab_size=900, d_model=48, max_position_embeddings=600, init_std=0.1, **sizes)
     else:
-        variant = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False} if family == "flan" else {}
-        config = transformers.T5Config(
+        variant = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False} if family != "t5" else {}
+        config = (transformers.MT5Config if family == "mt5" else transformers.T5Config)(
             vocab_size=904,
             d_model=48,
             d_kv=8,
@@ -74,9 +76,25 @@ def make_backbone(folder, family):
             **variant,
         )
     model = transformers.AutoModelForSeq2SeqLM.from_config(config)
-    if family == "flan":
+    if family in ("flan", "mt5"):
         model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight) * 0.1)
     return _save(model, folder)
+
+
+_ENCODER_SETTINGS = {
+    "roberta": {"type_vocab_size": 1},
+    "electra": {"embedding_size": 24},  # narrower than the model, as in ELECTRA-small
+    "albert": {"embedding_size": 24},
+    "modernbert": {"local_attention": 8, "cls_token_id": 0, "bos_token_id": 0, "sep_token_id": 2, "eos_token_id": 2},
+    "deberta-v2": {  # as DeBERTa-v3
+        "relative_attention": True,
+        "position_buckets": 8,
+        "norm_rel_ebd": "layer_norm",
+        "share_att_key": True,
+        "pos_att_type": ["p2c", "c2p"],
+        "position_biased_input": False,
+    },
+}
 
 
 def make_encoder(folder, family, pad_token_id=1):
@@ -91,7 +109,7 @@ def make_encoder(folder, family, pad_token_id=1):
     torch.manual_seed(0)
     sizes = {"hidden_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4, "max_position_embeddings": 130}
     sizes |= {"hidden_dim": 96} if family == "distilbert" else {"intermediate_size": 96}
-    sizes |= {"type_vocab_size": 1} if family == "roberta" else {}
+    sizes |= _ENCODER_SETTINGS.get(family, {})
     sizes |= {"vocab_size": 600, "pad_token_id": pad_token_id}
     config = transformers.AutoConfig.for_model(family, initializer_range=0.1, **sizes)
     return _save(transformers.AutoModel.from_config(config), folder)

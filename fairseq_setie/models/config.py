@@ -12,6 +12,7 @@ from ..text.sources import MAX_WINDOW
 from ..text.tokenizer import Tokenizer
 from ..text.windowing import Windowing
 from .backbones.architecture import Architecture
+from .backbones.table import family_of
 from .kind import ModelKind
 
 
@@ -38,7 +39,7 @@ class ModelConfig:
     cuts: list[str] | None = None
     """The kinds of place at which a span cut a word. None allows any."""
     vetoing: bool = False
-    """Whether its empty records were made up. It is then unsure of real ones, so its doubt has to count as a no."""
+    """Whether training's empty records were made up. If so, validation tunes `Calibration.veto`."""
 
     calibration: Calibration = field(default_factory=Calibration)
 
@@ -70,7 +71,7 @@ class ModelConfig:
 
     def _capacity(self) -> int:
         """The most subwords of text that a source can hold, beside the prompt and two special tokens."""
-        if self.architecture is None or self.architecture.is_t5:
+        if self.architecture is None or family_of(self.architecture).layout.relative_positions:
             return MAX_WINDOW
         room = self.architecture.positions - len(self.target.prompt) - 2
         if room < self.architecture.positions // 4:

@@ -30,7 +30,7 @@ _PROBES = [
 
 
 def load(name: str, device: str | None = None) -> "Reranker":
-    """`name` is on the Hugging Face hub, or a folder. A T5 is taken for a monoT5."""
+    """The re-ranker `name`, from the Hugging Face hub or a folder. A T5 is taken for a monoT5."""
     device = kernels.chosen_device(device)
     source = Pretrained(name, "re-ranker", "Name another, or pass --reranker none")
     kind = MonoT5 if source.config().model_type in ("t5", "mt5") else CrossEncoder
@@ -48,7 +48,7 @@ class Reranker(ABC):
         self._lock = threading.Lock()  # a tokenizer keeps its truncation settings as state
 
     def score(self, pairs: Sequence[Pair]) -> list[float]:
-        """For each sentence and passage, in order. Higher is more relevant."""
+        """The score of each pair of a sentence and a passage, in order. Higher is more relevant."""
         if not pairs:
             return []
         most = 10 * self._longest
@@ -74,7 +74,7 @@ class Reranker(ABC):
 
     @abstractmethod
     def _forward(self, batch: dict[str, Tensor]) -> Tensor:
-        """Each [pairs, tokens], to [pairs]"""
+        """[pairs] The scores of a batch whose tensors are [pairs, tokens]."""
 
 
 class CrossEncoder(Reranker):
@@ -150,7 +150,7 @@ class MonoT5(Reranker):
         return self._logits(batch).log_softmax(1)[:, 0]
 
     def _logits(self, batch: dict[str, Tensor]) -> Tensor:
-        """[pairs, outputs] For the first token of the answer."""
+        """[pairs, outputs] The logits of the first token of the answer."""
         start = torch.full_like(batch["input_ids"][:, :1], self._model.config.decoder_start_token_id)
         return self._model(**batch, decoder_input_ids=start, use_cache=False).logits[:, 0].float()
 

@@ -10,6 +10,7 @@ from ..errors import SetieError, undamaged
 from ..io.files import DATA_MANIFEST, MODEL_CONFIG, write_json
 from ..models.backbones.architecture import Architecture
 from ..models.backbones.layers import ACTIVATIONS
+from ..models.backbones.table import FAMILIES
 from ..models.config import ModelConfig
 from ..models.table import all_targets, kind_for
 from ..retrieval.settings import Retrieval
@@ -20,7 +21,7 @@ from .fields import check_fields
 
 TOKENIZER = "tokenizer.json"
 VERSION = 2
-"""Of prepared data, checkpoints and exported models. A change to what any of them stores raises it."""
+"""The format version of prepared data, checkpoints and exports. A change to what any of them stores raises it."""
 _PLAIN_FIELDS = (
     "target_format",
     "window",
@@ -56,7 +57,7 @@ _EXTRAS: dict[str, dict[str, Any]] = {
 
 
 def config_to_dict(config: ModelConfig) -> dict[str, Any]:
-    """Plain values only, which JSON holds and `torch.load` accepts without running code."""
+    """`config` as plain values, which JSON holds and `torch.load` accepts without running code."""
     return {name: getattr(config, name) for name in _PLAIN_FIELDS} | {
         "version": VERSION,
         "schema": config.schema.to_dict(),
@@ -99,7 +100,7 @@ def config_from_dict(stored: dict[str, Any], origin: object, tokenizer_origin: o
 
 
 def _check_values(config: ModelConfig) -> None:
-    """Refuse those that have the right type, but would fail only when the first text is read."""
+    """Refuse values that have the right type, but would fail only when the first text is read."""
     architecture, tokenizer, calibration = config.architecture, config.tokenizer, config.calibration
     possible = {
         "window": config.window > 0,
@@ -112,7 +113,7 @@ def _check_values(config: ModelConfig) -> None:
     }
     if architecture:
         possible |= {
-            "architecture.family": architecture.family in ("bart", "t5", "bert", "encoder"),
+            "architecture.family": any(architecture.family == family.name for family in FAMILIES),
             "architecture.activation": architecture.activation in ACTIVATIONS,
             "architecture.start_id": 0 <= architecture.start_id < architecture.vocabulary,
             "architecture.positions": architecture.positions > 0,
@@ -146,7 +147,7 @@ def load_config(path: Path) -> tuple[ModelConfig, dict[str, Any]]:
 
 
 def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
-    """With the fields that version 2 added."""
+    """`stored`, with the fields that version 2 added."""
     return stored | {
         "context": 0,
         "vetoing": False,

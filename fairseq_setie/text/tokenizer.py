@@ -54,7 +54,7 @@ class Tokenizer:
         return Tokenizer, (self.definition, self.specials)
 
     def _word(self, word: str) -> Word:
-        """Never empty, and never markup: where the text itself says `</s>`, that is an unknown token."""
+        """The subwords of `word`: at least one, and no markup, so that a `</s>` in the text is an unknown token."""
         ids, offsets = self._split(word.translate(_STRAIGHT))
         cuts = [
             (index, start)
@@ -65,6 +65,7 @@ class Tokenizer:
         return Word(tuple(unknown if id in self._markup else id for id in ids) or (unknown,), tuple(cuts))
 
     def ids(self, phrase: str) -> tuple[int, ...]:
+        """The subword ids of `phrase`, without special tokens."""
         return tuple(id for word in phrase.split() for id in self.word(word).ids)
 
     def fits(self, rows: int) -> bool:
@@ -74,7 +75,7 @@ class Tokenizer:
 
     @classmethod
     def from_backbone(cls, definition: str, specials: Specials, rows: int) -> "Tokenizer":
-        """From a `tokenizers` file, for an embedding of `rows`. An added word beyond those is split as any other."""
+        """Read a `tokenizers` file. An added word beyond the embedding's `rows` is split into subwords."""
         content = json.loads(definition)
         added = content.pop("added_tokens")
         if all(token["special"] for token in added):

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from ...compute.kernels import Dropout, Linear, attend, dots
 from ...compute.packing import Packing
 from .architecture import Architecture
+from .family import Layout
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": F.relu,
@@ -22,31 +23,31 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 
 @dataclass
 class View:
-    """What one attention block may look at, padded source by source."""
+    """The keys that one attention block may attend to in training, padded source by source."""
 
     packing: Packing
-    """Of the queries."""
+    """The packing of the queries."""
     bias: Tensor
-    """[S, H or 1, queries or 1, keys]"""
+    """[S, H or 1, queries or 1, keys] Added to the attention scores."""
     memory: Tensor | None = None
     """[2, S, H, keys, head width] The source's keys and values, for cross-attention."""
 
 
 @dataclass
 class Lookup:
-    """What one attention block may look at, row by row. Rows share keys and values, and nothing is copied."""
+    """The keys that one attention block may attend to in decoding, as indices into a table that the rows share."""
 
     table: Tensor
     """[entries, 2 · H · head width] Keys and values, in fp32."""
     cells: Tensor
     """[rows, H, keys] The keys of each row and head, as indices into `table` cut to head width."""
     bias: Tensor | None
-    """[rows or 1, H or 1, keys]"""
+    """[rows or 1, H or 1, keys] Added to the attention scores."""
     slots: Tensor | None = None
     """[rows] In self-attention, the entries that take the rows' own keys and values."""
 
     def attend(self, projected: Tensor, head_width: int, scale: float) -> Tensor:
-        """[rows, (1 or 3) · H · head width] to [rows, H · head width]"""
+        """[rows, H · head width] Attention, from the queries, or the queries, keys and values, in `projected`."""
         heads, inner = self.cells.size(1), self.table.size(1) // 2
         if self.slots is not None:
             self.table.index_copy_(0, self.slots, projected[:, inner:].float())
@@ -57,17 +58,17 @@ class Lookup:
 
 
 class Attention(nn.Module):
-    def __init__(self, architecture: Architecture, cross: bool) -> None:
+    def __init__(self, architecture: Architecture, layout: Layout, cross: bool) -> None:
         super().__init__()
-        inner, bias = architecture.heads * architecture.head_width, not architecture.is_t5
+        inner, bias = architecture.heads * architecture.head_width, layout.biases
         self.heads, self.head_width = architecture.heads, architecture.head_width
-        self.scale = 1.0 if architecture.is_t5 else architecture.head_width**-0.5
+        self.scale = architecture.head_width**-0.5 if layout.scaled_attention else 1.0
         self.project = Linear(architecture.width, inner if cross else 3 * inner, bias)
         self.project_memory = Linear(architecture.width, 2 * inner, bias) if cross else None
         self.output = Linear(inner, architecture.width, bias)
 
     def split(self, rows: Tensor, packing: Packing) -> Tensor:
-        """[rows, n · H · head width] to [n, S, H, width, head width]"""
+        """Pad and split into heads: [rows, n · H · head width] to [n, S, H, width, head width]."""
         return packing.pad(rows).unflatten(2, (-1, self.heads, self.head_width)).permute(2, 0, 3, 1, 4)
 
     def memory(self, states: Tensor) -> Tensor:
@@ -88,17 +89,12 @@ class Attention(nn.Module):
 
 
 class FeedForward(nn.Module):
-    def __init__(self, architecture: Architecture, dropout: float) -> None:
+    def __init__(self, architecture: Architecture, layout: Layout, dropout: float) -> None:
         super().__init__()
-        self.activation, self.gated, self.dropout = (
-            ACTIVATIONS[architecture.activation],
-            architecture.gated,
-            Dropout(0 if architecture.family == "bert" else dropout),
-        )
-        self.project = Linear(
-            architecture.width, architecture.hidden_width * (1 + architecture.gated), not architecture.is_t5
-        )
-        self.output = Linear(architecture.hidden_width, architecture.width, not architecture.is_t5)
+        self.activation, self.gated = ACTIVATIONS[architecture.activation], architecture.gated
+        self.dropout = Dropout(dropout if layout.activation_dropout else 0)
+        self.project = Linear(architecture.width, architecture.hidden_width * (1 + architecture.gated), layout.biases)
+        self.output = Linear(architecture.hidden_width, architecture.width, layout.biases)
 
     def forward(self, x: Tensor) -> Tensor:
         if self.gated:
@@ -109,18 +105,19 @@ class FeedForward(nn.Module):
         return self.output(self.dropout(hidden))
 
 
-def norm(architecture: Architecture) -> nn.Module:
-    return (nn.RMSNorm if architecture.is_t5 else nn.LayerNorm)(architecture.width, eps=architecture.epsilon)
+def norm(architecture: Architecture, layout: Layout) -> nn.Module:
+    return (nn.RMSNorm if layout.rms_norm else nn.LayerNorm)(architecture.width, eps=architecture.epsilon)
 
 
 class Layer(nn.Module):
-    def __init__(self, architecture: Architecture, dropout: float, is_decoder: bool) -> None:
+    def __init__(self, architecture: Architecture, layout: Layout, dropout: float, is_decoder: bool) -> None:
         super().__init__()
-        self.norm_first, self.dropout = architecture.is_t5, Dropout(dropout)
-        self.attention, self.attention_norm = Attention(architecture, cross=False), norm(architecture)
+        self.norm_first, self.dropout = layout.norm_first, Dropout(dropout)
+        self.attention, self.attention_norm = Attention(architecture, layout, cross=False), norm(architecture, layout)
         if is_decoder:
-            self.cross, self.cross_norm = Attention(architecture, cross=True), norm(architecture)
-        self.feed_forward, self.feed_forward_norm = FeedForward(architecture, dropout), norm(architecture)
+            self.cross, self.cross_norm = Attention(architecture, layout, cross=True), norm(architecture, layout)
+        self.feed_forward = FeedForward(architecture, layout, dropout)
+        self.feed_forward_norm = norm(architecture, layout)
 
     def forward(self, x: Tensor, own: View | Lookup, source: View | Lookup | None = None) -> Tensor:
         x = self._residual(x, self.attention_norm, self.attention, own)

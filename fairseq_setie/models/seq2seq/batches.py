@@ -16,14 +16,14 @@ class Nodes(Movable):
     """Decoder inputs. A node stands for a prefix: it reads the last id, and predicts the next."""
 
     ids: Tensor
-    """[N]"""
+    """[N] The last id of each node's prefix."""
     depths: Tensor
     """[N] The position that the node has in every ordering that passes through it."""
-    sees: Tensor
+    mask: Tensor
     """[N, width] Which nodes of the same shelf are the node itself or its ancestors."""
     packing: Packing
     shelves: Packing
-    """For self-attention, which would otherwise pad every tree to the largest."""
+    """The packing for self-attention, in which small trees share a line so that less of it is padding."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Batch(Movable):
     paths: Tensor
     """[O, L] The node that predicts each of them."""
     lengths: Tensor
-    """[O]"""
+    """[O] The number of ids in each ordering."""
     sample_ids: Tensor
     """[O] Each ordering's source."""
 
@@ -61,13 +61,13 @@ class Batch(Movable):
             sizes.append(len(tree))
 
         shelves = Packing.shelved(sizes)
-        sees = np.eye(max(sizes), dtype=bool)[shelves.columns.numpy()]
+        mask = np.eye(max(sizes), dtype=bool)[shelves.columns.numpy()]
         for node, parent in enumerate(parents):
             if parent >= 0:
-                sees[node] |= sees[parent]
+                mask[node] |= mask[parent]
         return cls(
             Sources.of(sources),
-            Nodes(torch.tensor(ids), torch.tensor(depths), torch.from_numpy(sees), Packing.of(sizes), shelves),
+            Nodes(torch.tensor(ids), torch.tensor(depths), torch.from_numpy(mask), Packing.of(sizes), shelves),
             targets=padded([ordering for orderings in targets for ordering in orderings], 0),
             paths=padded(paths, 0),
             lengths=torch.tensor([len(path) for path in paths]),

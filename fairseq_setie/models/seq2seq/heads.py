@@ -11,7 +11,8 @@ from ...compute.kernels import Dropout, Linear, dots, linear
 from ...compute.packing import Packing, Sources
 from ...decoding.search import START
 from ..backbones.architecture import Architecture
-from ..backbones.stacks import hiding
+from ..backbones.stacks import mask_bias
+from ..backbones.table import family_of
 
 
 class PointerHead(nn.Module):
@@ -20,6 +21,7 @@ class PointerHead(nn.Module):
     def __init__(self, architecture: Architecture, symbols: int, dropout: float) -> None:
         super().__init__()
         self.architecture, width = architecture, architecture.width
+        self.scale = width**-0.5 if family_of(architecture).layout.scaled_pointer else 1.0
         self.symbols = nn.Parameter(torch.empty(symbols, width))
         first, second = Linear(width, width), Linear(width, width)
         for layer in first, second:  # no backbone has their weights
@@ -31,16 +33,16 @@ class PointerHead(nn.Module):
 
         The first two are [1 + symbols + S · T, D]: START, the symbols, and the positions of each source.
         """
-        tokens, packing = F.embedding(sources.ids, embedding), sources.packing
+        tokens, packing = self.widened(F.embedding(sources.ids, embedding)), sources.packing
         # The encoder's state, at the scale of the embedding, tells one occurrence of a word from another.
         contextual = F.normalize(states, dim=1) * tokens.norm(dim=1, keepdim=True)
         inputs, keys = (tokens + contextual) * 0.7, (self.mlp(states) + tokens) / 2 + contextual / 2
-        fixed = embedding[self.architecture.start_id, None], self.symbols
+        fixed = self.widened(embedding[self.architecture.start_id, None]), self.symbols
         tables = (torch.cat([*fixed, packing.pad(rows).flatten(0, 1)]) for rows in (inputs, keys))
-        return [*tables, hiding(packing.mask)]
+        return [*tables, mask_bias(packing.mask)]
 
     def embed(self, embedding: Tensor, ids: Tensor, packing: Packing, tables: list[Tensor]) -> Tensor:
-        """[N, D]"""
+        """[N, D] The decoder's input for each of `ids`."""
         return F.embedding(self._rows(ids, packing.owners, tables), tables[0])
 
     def logits(
@@ -51,17 +53,23 @@ class PointerHead(nn.Module):
         tables: list[Tensor],
         allowed_ids: Tensor | None = None,
     ) -> Tensor:
-        """[N, symbols + T], or those that `allowed_ids` [N, options] names. In fp32, which costs little here."""
+        """The fp32 logits of all ids [N, symbols + T], or only of `allowed_ids` [N, options]."""
         _, keys, bias = tables
         with torch.autocast(states.device.type, enabled=False):
-            states = states * (self.architecture.width**-0.5 if self.architecture.is_t5 else 1.0)
+            states = states * self.scale
             if allowed_ids is not None:
                 return dots(states, keys, self._rows(allowed_ids, packing.owners[:, None], tables))
             keys = keys[1 + len(self.symbols) :].unflatten(0, bias.shape)
             positions = packing.pack(torch.baddbmm(bias[:, None], packing.pad(states), keys.mT))
             return torch.cat([F.linear(states, self.symbols), positions], 1)
 
+    def widened(self, tokens: Tensor) -> Tensor:
+        """[…, D] Token embeddings, padded with zeros if they are narrower than the model."""
+        missing = self.architecture.width - tokens.size(-1)
+        return F.pad(tokens, (0, missing)) if missing else tokens
+
     def _rows(self, ids: Tensor, owners: Tensor, tables: list[Tensor]) -> Tensor:
+        """The rows of the tables for `ids`, where a position means one in the source that `owners` names."""
         return ids - START + (ids >= len(self.symbols)) * (owners * tables[2].size(1))
 
 
@@ -88,7 +96,7 @@ class VocabularyHead(nn.Module):
         tables: list[Tensor],
         allowed_ids: Tensor | None = None,
     ) -> Tensor:
-        """[N, vocabulary], or those that `allowed_ids` [N, options] names, without computing the rest."""
+        """The logits of all ids [N, vocabulary], or only of `allowed_ids` [N, options]."""
         weight, states = embedding if self.weight is None else self.weight, states * self.architecture.output_scale
         return (
             linear(states, weight, self.bias)

@@ -23,7 +23,7 @@ def initialise(
 ) -> None:
     """Load `weights`, which knew `earlier_symbols`. A new symbol starts as the mean of its description.
 
-    A pointer head holds its symbols itself. A text target's follow the `vocabulary` of the vocabulary.
+    A pointer head holds its symbols itself. A text target's come after the tokenizer's `vocabulary` ids.
     Raises `SetieError` if a weight is missing or has another shape.
     """
     state = model.state_dict()
@@ -39,15 +39,20 @@ def initialise(
                 f"the first weights of {name} have the shape {list(given.shape)}, and this data needs "
                 f"{list(value.shape)}; prepare it again with the backbone that they came from"
             )
-        rows = len(value) if len(value) == len(given) else min(vocabulary, len(given))
+        if given.shape == value.shape:
+            value.copy_(given)
+            continue
+        rows = min(vocabulary, len(given))
         value.zero_()[:rows] = given[:rows]
         if name in tables and rows < vocabulary:  # special tokens that the backbone never embedded
             value[rows:vocabulary] = given.mean(0)
 
-    for name, first in ({"head.symbols": 0} if isinstance(model.head, PointerHead) else tables).items():
-        described = state["embedding" if name == "head.symbols" else name]
+    head = model.head
+    for name, first in ({"head.symbols": 0} if isinstance(head, PointerHead) else tables).items():
         for index, (symbol, description) in enumerate(symbols.items()):
             if symbol in earlier_symbols:
                 state[name][first + index] = weights[name][first + earlier_symbols.index(symbol)]
+            elif isinstance(head, PointerHead):
+                state[name][first + index] = head.widened(model.token_embedding[list(description)].mean(0))
             else:
-                state[name][first + index] = described[list(description)].mean(0)
+                state[name][first + index] = state[name][list(description)].mean(0)

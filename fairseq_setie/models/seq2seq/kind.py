@@ -15,6 +15,7 @@ from ...targets.pointer import Pointer
 from ...targets.units import Example
 from ...text.tokenizer import Tokenizer
 from ..backbones.architecture import Architecture
+from ..backbones.table import family_of
 from ..config import ModelConfig
 from ..kind import FairseqNames, ModelKind, TrainingSources
 
@@ -22,10 +23,6 @@ if TYPE_CHECKING:
     from torch import Tensor, nn
 
     from ..validation import Validation
-
-_LEARNING_RATES = {"bart": 1e-4, "bert": 1e-4, "t5": 5e-4}
-_LAYER_DECAY, _HEAD_RATE = 0.9, 5.0
-"""With a BERT, the rate of an encoder layer as a share of the one above it, and that of the head."""
 
 
 class Seq2SeqKind(ModelKind):
@@ -36,7 +33,7 @@ class Seq2SeqKind(ModelKind):
         from ..backbones import pretrained
 
         architecture, tokenizer = pretrained.describe(backbone)
-        if architecture.family == "bert" and self.targets[target] is not Pointer:
+        if not family_of(architecture).writes_text and self.targets[target] is not Pointer:
             raise SetieError(f"{backbone} cannot write text, as --target {target} needs; choose a BART or a T5")
         return architecture, tokenizer
 
@@ -51,11 +48,12 @@ class Seq2SeqKind(ModelKind):
             config.architecture, config.vocabulary, len(config.target.symbols) if points else None, dropout
         )
         # A pointer model sees few of the embeddings in training, and they are a quarter of its weights.
-        model.embedding.requires_grad_(not points)
-        if config.architecture.family == "bert":
-            for depth, layer in enumerate(reversed(model.encoder.layers), 1):
-                set_rate(layer.parameters(), _LAYER_DECAY**depth)
-            set_rate(model.head.parameters(), _HEAD_RATE)
+        model.token_embedding.requires_grad_(not points)
+        rates = family_of(config.architecture).rates
+        for depth, layer in enumerate(reversed(list(model.encoder.layers)), 1):
+            set_rate(layer.parameters(), rates.layer_decay**depth)
+        set_rate(model.decoder.parameters(), rates.decoder)
+        set_rate(model.head.parameters(), rates.head)
         return model
 
     def initialise(
@@ -75,7 +73,7 @@ class Seq2SeqKind(ModelKind):
 
     def learning_rate(self, config: ModelConfig) -> float:
         assert config.architecture is not None
-        return _LEARNING_RATES[config.architecture.family]
+        return family_of(config.architecture).rates.base
 
     def loss_inputs(self, config: ModelConfig, sources: TrainingSources, indices: Sequence[int]) -> dict[str, Any]:
         from .batches import Batch

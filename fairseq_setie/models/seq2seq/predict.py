@@ -19,7 +19,7 @@ from .interface import SetModel
 logger = logging.getLogger(__name__)
 
 _CPU_BATCH = 128, 4096
-"""The most sources and tokens."""
+"""The most sources and tokens in a batch on a CPU."""
 
 
 def predict(model: SetModel, config: ModelConfig, records: Sequence[Record], decoding: Decoding) -> list[Record]:
@@ -38,7 +38,7 @@ def target_of(config: ModelConfig) -> SequenceTarget:
 def likely_sets(
     model: SetModel, config: ModelConfig, records: Sequence[Record], decoding: Decoding
 ) -> list[list[Sets]]:
-    """For each window of each record, what its hypotheses denote."""
+    """For each window of each record, the objects and the log-probability of each hypothesis."""
     owned = [(index, source) for index, record in enumerate(records) for source in config.windowing.sources(record)]
     found = hypotheses(model, config, [source for _, source in owned], decoding)
     windows: list[list[Sets]] = [[] for _ in records]

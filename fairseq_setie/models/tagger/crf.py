@@ -54,7 +54,7 @@ class CRF(nn.Module):
 
     @torch.no_grad()
     def entities(self, emissions: Tensor, mask: Tensor) -> list[list[Entity]]:
-        """Those of each sentence's likeliest tags, with the probability of exactly that span and label."""
+        """The entities in each sentence's likeliest tags, with the probability of exactly that span and label."""
         scores, transitions = self._scores(emissions, mask)
         path = _best_path(scores, transitions, mask)
         ending, preceding = _Posterior(_Lattice(scores, transitions, mask)).along(path)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..validation import Validation
 
 _LEARNING_RATES = {512: 1.5e-4, 768: 5e-5, math.inf: 1e-5}
-"""By the most that the encoder's width may be."""
+"""The default learning rate for encoders up to each width."""
 _OF_BEAM_SEARCH = {"beam": "--beam", "best_sequence": "--best-sequence", "constrained": "--unconstrained"}
 
 

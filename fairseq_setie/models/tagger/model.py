@@ -11,7 +11,7 @@ from ...compute.kernels import Dropout
 from ...compute.packing import Movable, Packing, Sources
 from ...text.sources import Source
 from ..backbones.architecture import Architecture
-from ..backbones.encoders import PackedEncoder, PaddedEncoder
+from ..backbones.encoders import build_encoder
 from .crf import CRF
 
 
@@ -21,7 +21,7 @@ class Sentences(Movable):
 
     sources: Sources
     in_context: Tensor
-    """[T]"""
+    """[T] Whether a subword belongs to a retrieved passage."""
     firsts: Tensor
     """[words] Indices into the subwords."""
     words: Packing
@@ -40,7 +40,7 @@ class Sentences(Movable):
         return cls(packed, in_context, torch.tensor(firsts), words, torch.tensor(links, dtype=torch.long).view(-1, 2))
 
     def of_words(self, rows: Tensor) -> Tensor:
-        """[T, …] to [S, W, …]"""
+        """[S, W, …] The `rows` [T, …] of each word's first subword, padded."""
         return self.words.pad(rows.index_select(0, self.firsts))
 
 
@@ -52,9 +52,7 @@ class Tagger(nn.Module):
     ) -> None:
         super().__init__()
         self.architecture = architecture
-        self.encoder = (
-            PaddedEncoder(architecture) if architecture.config else PackedEncoder(architecture, encoder_dropout)
-        )
+        self.encoder = build_encoder(architecture, encoder_dropout)
         self.dropout, self.linear, self.crf = (
             Dropout(dropout),
             nn.Linear(architecture.width, 1 + 2 * labels),

@@ -18,7 +18,7 @@ from ..config import ModelConfig
 from .model import Sentences, Tagger
 
 _CPU_BATCH = 64, 2048
-"""The most sources and tokens."""
+"""The most sources and tokens in a batch on a CPU."""
 
 
 def predict(model: Tagger, config: ModelConfig, records: Sequence[Record], decoding: Decoding) -> list[Record]:
@@ -35,7 +35,7 @@ def predict(model: Tagger, config: ModelConfig, records: Sequence[Record], decod
 
 @torch.inference_mode()
 def _entities(model: Tagger, target: Bio, calibration: Calibration, sources: Sequence[Source]) -> list[list[Object]]:
-    """Those of each source."""
+    """The entities of each source."""
     sentences = Sentences.of(sources).to(model.device)
     found = model.crf.entities(sentences.of_words(model(sentences)), sentences.words.mask)
     return [

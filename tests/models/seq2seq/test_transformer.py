@@ -9,11 +9,11 @@ from fairseq_setie import set_loss
 from fairseq_setie.compute.kernels import Dropout, dots
 from fairseq_setie.compute.packing import Packing
 from fairseq_setie.decoding.search import START
-from fairseq_setie.models.backbones import pretrained
+from fairseq_setie.models.backbones.table import family_of
 from fairseq_setie.models.seq2seq.batches import Batch
 from fairseq_setie.set_learning.sampling import Sampling
 
-MODELS = [(family, target) for family in ("bart", "t5", "flan") for target in ("pointer", "rebel")]
+MODELS = [(family, target) for family in ("bart", "t5", "flan", "mt5") for target in ("pointer", "rebel")]
 
 
 def setup(backbone, target):
@@ -38,7 +38,7 @@ def plain_log_prob(theirs, head, source, target):
     keys = torch.cat([head.symbols, (head.mlp(states) + tokens + contextual) / 2])
     read = torch.cat([embedding[[theirs.config.decoder_start_token_id]], inputs[target[:-1]]])
     decoded = theirs.get_decoder()(inputs_embeds=read[None], encoder_hidden_states=states[None]).last_hidden_state[0]
-    scale = theirs.config.d_model**-0.5 if theirs.config.model_type == "t5" else 1
+    scale = theirs.config.d_model**-0.5 if theirs.config.model_type in ("t5", "mt5") else 1
     return (decoded @ keys.T * scale).log_softmax(1)[range(len(target)), target].sum()
 
 
@@ -69,7 +69,7 @@ def test_the_tree_equals_the_plain_path_in_loss_and_gradients(backbones, family,
     gradients = {
         name: each.grad for name, each in theirs.named_parameters(remove_duplicate=False) if each.grad is not None
     }
-    gradients = pretrained.renamed(gradients, ours.architecture)
+    gradients = family_of(ours.architecture).weights(gradients, ours.architecture)
     gradients |= {name: each.grad for name, each in ours.named_parameters() if each.grad is not None}
 
     ours.zero_grad()

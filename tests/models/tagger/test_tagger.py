@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 import torch
 import transformers
-from tiny import DEVICES, annotated, config_for, reviews, untrained
+from tiny import DEVICES, ENCODERS, annotated, config_for, reviews, untrained
 
 from fairseq_setie import Extractor, Record, SetieError, storage
 from fairseq_setie.decoding import Decoding
@@ -16,20 +16,20 @@ CONTEXT = ({"doc_id": "1", "text": "Soup is a dish.", "score": 1.0},)
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("family", ["bert", "roberta", "distilbert", "mpnet"])
+@pytest.mark.parametrize("family", ENCODERS)
 def test_the_encoder_equals_that_of_transformers(encoders, family, device):
     config = config_for([GOLD], encoders[family], "bio", context=64)
     records = [replace(record, context=CONTEXT) for record in (GOLD, Record("2", "Fine"))]
     sources = [source for record in records for source in config.windowing.sources(record)]
     sentences, reference = Sentences.of(sources).to(device), transformers.AutoModel.from_pretrained(encoders[family])
 
-    def theirs(source):
+    def upstream(source):
         segments = [[int(position >= source.own) for position in range(len(source.ids))]]
-        types = {"token_type_ids": torch.tensor(segments)} if family == "bert" else {}
+        types = {"token_type_ids": torch.tensor(segments)} if family in ("bert", "xlm-roberta") else {}
         return reference(torch.tensor([source.ids]), **types).last_hidden_state[0]
 
     ours = untrained(config, encoders[family]).to(device).encoder(sentences.sources, sentences.in_context)
-    torch.testing.assert_close(ours.cpu(), torch.cat([theirs(source) for source in sources]), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(ours.cpu(), torch.cat([upstream(source) for source in sources]), atol=1e-4, rtol=1e-4)
 
 
 def test_only_the_first_subwords_of_the_sentence_are_tagged(bert):
@@ -79,11 +79,9 @@ def test_a_stored_configuration_cannot_choose_code(encoders):
     assert tagger.encoder.model.config._attn_implementation in ("sdpa", "eager")
 
 
-def test_the_wrong_kind_of_backbone_is_refused(bart, encoders):
+def test_the_wrong_kind_of_backbone_is_refused(bart):
     with pytest.raises(SetieError, match="needs an encoder such as BERT"):
         pretrained.describe(bart, encoder=True)
-    with pytest.raises(SetieError, match="needs --target bio"):
-        pretrained.describe(encoders["distilbert"])
 
 
 @pytest.mark.parametrize(
