@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ..errors import SetieError
+from .private_ops import fused_linear, has_fused_linear
 
-HAS_ONEDNN = torch.backends.mkldnn.is_available()
 _FEW_KEYS = 256
-"""With more, the attention weights of every layer are too large to keep for the backward pass."""
+"""With more keys, the attention weights of every layer are too large to keep for the backward pass."""
 
 
 class Linear(nn.Linear):
-    """Starts uninitialised, since its weights are always loaded."""
+    """A linear layer that starts uninitialised, since its weights are always loaded."""
 
     def reset_parameters(self) -> None:
         pass
@@ -26,23 +26,24 @@ class Linear(nn.Linear):
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool = False) -> Tensor:
-    """[rows, inputs] to [rows, outputs]"""
+    """[rows, outputs] A linear layer on `x` [rows, inputs], with an optional GELU after it."""
     # For fp32 torch calls MKL, which runs at half of oneDNN's speed on AMD processors.
-    if weight.is_mkldnn or (x.is_cpu and x.dtype == torch.float32 and torch.is_inference_mode_enabled() and HAS_ONEDNN):
-        after = "gelu" if gelu else "none"
-        return torch.ops.mkldnn._linear_pointwise(rounded_up(x), weight, bias, after, [], "none")[: len(x)]
+    if weight.is_mkldnn or (
+        x.is_cpu and x.dtype == torch.float32 and torch.is_inference_mode_enabled() and has_fused_linear()
+    ):
+        return fused_linear(rounded_up(x), weight, bias, gelu)[: len(x)]
     y = F.linear(x, weight, bias)
     return F.gelu(y) if gelu else y
 
 
 def rounded_up(x: Tensor) -> Tensor:
-    """oneDNN compiles and keeps a kernel for each shape, so the rows are padded to one of eight sizes an octave."""
+    """Pad the rows to one of eight sizes between powers of two, since oneDNN compiles a kernel for each shape."""
     spare = -len(x) % (1 << max(0, len(x).bit_length() - 4))
     return torch.cat([x, x[:spare]]) if spare else x
 
 
 class Dropout(nn.Dropout):
-    """Gets four 16-bit draws from each random number. Torch's one draw per element is a fifth of an update."""
+    """Dropout with four 16-bit draws from each random number. On a CPU, torch's own takes a fifth of an update."""
 
     def forward(self, x: Tensor) -> Tensor:
         if not (x.is_cpu and self.training and self.p):
@@ -53,7 +54,7 @@ class Dropout(nn.Dropout):
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float) -> Tensor:
-    """Avoids two slow kernels: the CPU's for bf16, and cuDNN's, which plans anew for every shape."""
+    """Attention without two slow kernels: the CPU's for bf16, and cuDNN's, which plans anew for every shape."""
     if queries.is_cpu and queries.dtype == torch.bfloat16 and keys.size(2) <= _FEW_KEYS:
         return ((queries * scale) @ keys.mT).add_(bias.to(queries.dtype)).softmax(-1) @ values
     if queries.is_cpu:
@@ -82,7 +83,7 @@ with warnings.catch_warnings():  # torch warns once in a process that its sparse
 
 
 def chosen_device(device: str | torch.device | None) -> str:
-    """By default the GPU, if there is one. Raises `SetieError` for a device that this machine does not have."""
+    """The name of `device`, or by default of the GPU if there is one. Raises `SetieError` if it is not here."""
     name = str(device or ("cuda" if torch.cuda.is_available() else "cpu"))
     parts = re.fullmatch(r"([a-z]+)(?::(0|[1-9][0-9]*))?", name)
     try:
@@ -98,8 +99,13 @@ def chosen_device(device: str | torch.device | None) -> str:
     return name
 
 
+def cpu_has(feature: str) -> bool:
+    """Whether the CPU has the instructions that `torch.cpu.get_capabilities` calls `feature`."""
+    return bool(torch.cpu.get_capabilities().get(feature))
+
+
 def gains_from_bf16(device: torch.device) -> bool:
     """Whether the hardware multiplies bf16 itself. Emulated, it is slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and cpu_has("avx512_bf16")

@@ -12,12 +12,14 @@ Tensors = TypeVar("Tensors", bound="Movable")
 
 
 def moved(tensor: Tensor, device: torch.device) -> Tensor:
-    """From the host to `device`. Only CUDA need not be waited for: others may read the tensor after it is freed."""
+    """Copy to `device`. The copy blocks unless that is CUDA, since others may read the tensor after it is freed."""
     return tensor.to(device, non_blocking=torch.device(device).type == "cuda")
 
 
 @dataclass(frozen=True)
 class Movable:
+    """A dataclass of tensors and other `Movable`s, which `to` copies to a device."""
+
     def to(self: Tensors, device: torch.device) -> Tensors:
         parts = {each.name: getattr(self, each.name) for each in fields(self)}
         return replace(
@@ -40,12 +42,13 @@ class Packing(Movable):
 
     @classmethod
     def of(cls, sizes: Sequence[int]) -> "Packing":
+        """One line of the grid for each source, where `sizes` are their numbers of rows."""
         mask = np.arange(max(sizes)) < np.array(sizes)[:, None]
         return cls(*map(torch.from_numpy, (*mask.nonzero(), np.flatnonzero(mask), mask)))
 
     @classmethod
     def shelved(cls, sizes: Sequence[int]) -> "Packing":
-        """A grid as wide, but with fewer lines: small sources share one, which is then their rows' owner."""
+        """A grid with fewer lines than `of` gives: small sources share a line, which `owners` then names."""
         width, used, firsts = max(sizes), np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
         for source in np.argsort(sizes, kind="stable")[::-1]:
             shelf = (used + sizes[source] <= width).argmax()
@@ -67,6 +70,8 @@ class Packing(Movable):
 
 @dataclass(frozen=True)
 class Sources(Movable):
+    """The subword ids of a batch of sources, end to end."""
+
     ids: Tensor
     """[T]"""
     packing: Packing
@@ -77,6 +82,7 @@ class Sources(Movable):
 
 
 def padded(rows: Sequence[Sequence[int]], value: int) -> Tensor:
+    """[rows, longest] `rows`, each filled up with `value`."""
     grid = np.full((len(rows), max(map(len, rows))), value, dtype=np.int64)
     for index, row in enumerate(rows):
         grid[index, : len(row)] = row
@@ -86,7 +92,7 @@ def padded(rows: Sequence[Sequence[int]], value: int) -> Tensor:
 def batched(
     indices: Iterable[int], size_of: Callable[[int], int], most: int | None, most_tokens: int | None
 ) -> Iterator[list[int]]:
-    """Runs of `indices` within both limits, counting padding as tokens. An item too large is a batch of its own."""
+    """Cut `indices` into batches of at most `most` items and `most_tokens` padded tokens, or else of one item."""
     batch: list[int] = []
     longest = 0
     for index in indices:

@@ -1,18 +1,21 @@
 """Linear layers for inference, with their weights cast and laid out once for the kernel that reads them."""
 
+import logging
+
 import torch
 from torch import Tensor, nn
 
 from ..errors import SetieError
-from .kernels import HAS_ONEDNN, Linear, gains_from_bf16, linear, rounded_up
+from . import private_ops
+from .kernels import Linear, cpu_has, gains_from_bf16, linear, rounded_up
+
+logger = logging.getLogger(__name__)
 
 PRECISIONS = "fp32", "bf16", "int8"
-_USUAL_ROWS = 128
-"""oneDNN chooses the layout of a weight for some number of rows."""
 
 
 class _Packed(nn.Module):
-    """It keeps the layer's parameters, so that the model's state stays whole."""
+    """A frozen linear layer. It keeps the original parameters too, so that the model's state stays whole."""
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
@@ -27,7 +30,8 @@ class _Float(_Packed):
     def __init__(self, layer: nn.Linear, dtype: torch.dtype) -> None:
         super().__init__(layer)
         weight, self.offsets = self.weight.data.to(dtype), None if self.bias is None else self.bias.data.to(dtype)
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS) if weight.is_cpu else weight
+        packs = weight.is_cpu and private_ops.has_packed_weights(dtype)
+        self.packed = private_ops.packed_weight(weight) if packs else weight
 
     def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
         return linear(x.to(self.packed.dtype), self.packed, self.offsets, gelu)
@@ -39,34 +43,30 @@ class _Int8(_Packed):
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__(layer)
         weight, scales = _quantised(layer.weight)
-        self.packed = torch.ops.onednn.qlinear_prepack(weight, [_USUAL_ROWS, layer.in_features])
-        self.scales, self.zeros = scales[:, 0], torch.zeros(1, dtype=torch.long)
+        self.packed = private_ops.Int8Weight(weight, scales[:, 0])
 
     def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
         levels, scales = _quantised(x)
-        unsigned = rounded_up(levels.view(torch.uint8).bitwise_xor_(128))  # signed input gets a far slower kernel
-        y = torch.ops.onednn.qlinear_pointwise.default(
-            unsigned, 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )
-        y = y[: len(x)].mul_(scales)
+        y = self.packed.linear(rounded_up(levels))[: len(x)].mul_(scales)
         if self.bias is not None:
             y += self.bias
-        return torch.ops.aten.gelu_(y) if gelu else y
+        return private_ops.gelu_(y) if gelu else y
 
 
 def _quantised(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """[N, width] in int8, and the scales [N, 1] that restore them."""
+    """`rows` [N, width] in int8, and the scales [N, 1] that restore them."""
     spare = rows.abs()
     scales = spare.amax(1, keepdim=True).clamp_(min=1e-12).div_(127)
     return torch.div(rows, scales, out=spare).round_().to(torch.int8), scales
 
 
 def check_precision(precision: str, device: torch.device) -> None:
+    """Raise `SetieError` unless the hardware of `device` can compute in `precision`."""
     if precision not in PRECISIONS:
         raise SetieError(f"the precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
     if precision == "bf16" and not gains_from_bf16(device):
         raise SetieError(f"this {device.type} device does not multiply bf16 itself, so use the precision fp32")
-    if precision == "int8" and not (device.type == "cpu" and HAS_ONEDNN and torch.cpu._is_vnni_supported()):
+    if precision == "int8" and not (device.type == "cpu" and cpu_has("avx512_vnni")):
         raise SetieError("the precision int8 needs a CPU with AVX-512 VNNI as the device; use bf16 or fp32")
 
 
@@ -74,7 +74,10 @@ def freeze(model: nn.Module, precision: str) -> None:
     """Make `model`'s linear layers compute in `precision`. It can then be neither trained nor moved."""
     device = next(model.parameters()).device
     check_precision(precision, device)
-    if precision == "fp32" and not (device.type == "cpu" and HAS_ONEDNN):
+    if precision == "int8" and not private_ops.has_int8():
+        logger.warning("torch %s lacks the int8 kernels, so the model runs in fp32", torch.__version__)
+        precision = "fp32"
+    if precision == "fp32" and not (device.type == "cpu" and private_ops.has_packed_weights(torch.float32)):
         return
     layers = {name: layer for name, layer in model.named_modules() if isinstance(layer, Linear)}
     if not layers and precision != "fp32":

@@ -9,6 +9,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.models import register_model
 from torch import Tensor
 
+from ..compute.private_ops import lerp_all_
 from ..errors import SetieError
 from ..models.tagger.kind import TaggerKind
 from ..models.tagger.model import Sentences
@@ -64,4 +65,4 @@ class TaggerModel(TrainedModel):
     def after_update(self, earlier_updates: int) -> None:
         pairs = zip(self.core.parameters(), self.learner.parameters(), strict=True)
         means, latest = zip(*(pair for pair in pairs if pair[1].requires_grad), strict=True)
-        torch._foreach_lerp_(means, latest, 1 / (1 + self.cfg.average * earlier_updates))
+        lerp_all_(means, latest, 1 / (1 + self.cfg.average * earlier_updates))

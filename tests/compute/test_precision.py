@@ -79,7 +79,7 @@ def test_in_int8_a_row_does_not_depend_on_the_others():
 )
 def test_what_the_hardware_lacks_is_refused(monkeypatch, precision, message):
     monkeypatch.setattr(precisions, "gains_from_bf16", lambda _: False)
-    monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: False)
+    monkeypatch.setattr(precisions, "cpu_has", lambda _: False)
     with pytest.raises(SetieError, match=message):
         check_precision(precision, torch.device("cpu"))
 
