@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _DECODER_LAYERS = 2
 _DECODER_STD = 0.02
 """The standard deviation of the decoder's first weights."""
+_OUTPUT_LENGTH = 3.0
+"""The length of its first outputs. At a LayerNorm's usual length, the logits start too large to learn fast."""
 
 
 class AutoModel(EncoderFamily):
@@ -44,10 +46,25 @@ class AutoModel(EncoderFamily):
         return {f"model.{name}": value for name, value in upstream.items() if not name.startswith("pooler.")}
 
     def weights(self, upstream: Mapping[str, Tensor], architecture: Architecture) -> dict[str, Tensor]:
-        from .stacks import random_decoder
-
         stacks = {
             "encoder": self.encoder_weights(upstream, architecture),
-            "decoder": random_decoder(architecture, self.layout, _DECODER_STD),
+            "decoder": self._new_decoder(architecture),
         }
         return {f"{stack}.{name}": value for stack, weights in stacks.items() for name, value in weights.items()}
+
+    def _new_decoder(self, architecture: Architecture) -> dict[str, Tensor]:
+        """Random weights. Like pretrained ones, they are the same in every process and for every seed."""
+        import torch
+
+        from .stacks import Stack
+
+        weights = Stack(architecture, self.layout, dropout=0.0, is_decoder=True).state_dict()
+        generator = torch.Generator().manual_seed(0)
+        for name, value in weights.items():
+            if value.dim() > 1:
+                value.normal_(std=_DECODER_STD, generator=generator)
+            elif name.endswith(".bias"):
+                value.zero_()
+        last_norm = weights[f"layers.{architecture.decoder_layers - 1}.feed_forward_norm.weight"]
+        last_norm.fill_(_OUTPUT_LENGTH / architecture.width**0.5)
+        return weights

@@ -74,17 +74,3 @@ class Stack(nn.Module):
         if not self.is_decoder:
             bucket = bucket + buckets * (offsets > 0)
         return F.embedding(bucket, self.positions).permute(0, 3, 1, 2).contiguous()
-
-
-def random_decoder(architecture: Architecture, layout: Layout, std: float) -> dict[str, Tensor]:
-    """The weights of a new decoder. Like pretrained ones, they are the same in every process and for every seed."""
-    weights, generator = (
-        Stack(architecture, layout, 0.0, is_decoder=True).state_dict(),
-        torch.Generator().manual_seed(0),
-    )
-    for name, value in weights.items():
-        if value.dim() > 1:
-            value.normal_(std=std, generator=generator)
-        elif name.endswith(".bias"):
-            value.zero_()
-    return weights
