@@ -34,10 +34,12 @@ def sources_of(config):
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("precision", ERRORS)
-@pytest.mark.parametrize(("family", "target"), [("bart", "pointer"), ("t5", "pointer"), ("flan", "rebel")])
-def test_steps_stay_near_the_unfrozen_models(backbones, family, target, precision, device):
-    config = config_for(reviews(), backbones[family], target)
-    model, sources = untrained(config, backbones[family]), [source.ids for source in sources_of(config)]
+@pytest.mark.parametrize(
+    ("family", "target"), [("bart", "pointer"), ("t5", "pointer"), ("flan", "rebel"), ("modernbert", "pointer")]
+)
+def test_steps_stay_near_the_unfrozen_models(backbones, encoders, family, target, precision, device):
+    config = config_for(reviews(), backbone := (backbones | encoders)[family], target)
+    model, sources = untrained(config, backbone), [source.ids for source in sources_of(config)]
 
     @torch.inference_mode()
     def logits():
