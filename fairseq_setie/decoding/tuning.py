@@ -39,7 +39,7 @@ def fitted_line(sums: Tensor) -> tuple[float, float]:
     return slope, (y - slope * x) / n
 
 
-def tally(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
+def tuning_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
     """One record's statistics under every setting, as [vetoes, temperatures, cutoffs, 8]. They add up over records.
 
     The last axis holds hits, gold and predicted, and then the five `moments` of the kept objects.
@@ -72,7 +72,7 @@ def _grid_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) 
 
 
 def tune(sums: Tensor, keep_default: bool = False, vetoing: bool = False) -> tuple[Calibration, Counts]:
-    """Choose a calibration from the summed results of `tally`, and return it with its counts.
+    """Choose a calibration from the summed results of `tuning_sums`, and return it with its counts.
 
     On a small split the single best setting is mostly luck. So each is averaged with its neighbours, and must beat the
     default by more than chance would. With `vetoing`, the strictest veto that costs almost no F1 is chosen.

@@ -19,8 +19,8 @@ from typing import NamedTuple
 import torch
 from splits import splits
 
-from fairseq_setie.cli.options import positive
 from fairseq_setie.compute.kernels import chosen_device, gains_from_bf16
+from fairseq_setie.training.values import positive
 
 HERE = Path(__file__).parent
 RESULTS = HERE / "results.jsonl"

@@ -7,7 +7,7 @@ from tiny import annotated
 from fairseq_setie.decoding import Decoding
 from fairseq_setie.decoding.calibration import Calibration
 from fairseq_setie.decoding.choice import choose
-from fairseq_setie.decoding.tuning import tally, tune
+from fairseq_setie.decoding.tuning import tune, tuning_sums
 from fairseq_setie.scoring import Counts, Rule
 
 RECORD = annotated("a b", ("entity", "e", ("mention", "a")), ("entity", "e", ("mention", "b")))
@@ -15,24 +15,24 @@ A, B = RECORD.objects
 SETS = [([A], 0.0), ([A, B], -math.log(4))]  # B's marginal is 0.2 at temperature 1, and 0.39 at 3
 
 
-def tallied(*gold):
-    return tally(replace(RECORD, objects=gold), [SETS], "entity", Rule())
+def summed(*gold):
+    return tuning_sums(replace(RECORD, objects=gold), [SETS], "entity", Rule())
 
 
 @pytest.mark.parametrize("gold", [(A,), (A, B)])
 def test_the_tuned_rule_finds_the_gold_and_reports_its_own_counts(gold):
-    calibration, counts = tune(tallied(*gold))
+    calibration, counts = tune(summed(*gold))
     assert [replace(item, score=None) for item in choose(SETS, calibration, Decoding())] == list(gold)
     assert counts == Counts(len(gold), len(gold), len(gold))
 
 
 def test_the_default_stays_when_asked_or_when_nothing_is_better():
-    for calibration, _ in (tune(tallied(A, B), keep_default=True), tune(tallied())):
+    for calibration, _ in (tune(summed(A, B), keep_default=True), tune(tallied())):
         assert (calibration.temperature, calibration.cutoff) == (Calibration.temperature, Calibration.cutoff)
 
 
 def test_a_score_is_the_share_of_such_objects_that_were_right():
-    calibration, _ = tune(700 * tallied(A) + 300 * tallied())
+    calibration, _ = tune(700 * summed(A) + 300 * tallied())
     assert [item.score for item in choose(SETS, calibration, Decoding())] == [pytest.approx(0.7, abs=0.01)]
 
 
@@ -52,7 +52,7 @@ def doubted(emptiness):
 
 def test_the_veto_is_the_strictest_that_costs_next_to_nothing():
     def sums(*doubts):
-        return sum(count * tally(RECORD, [doubted(doubt)], "entity", Rule()) for doubt, count in doubts)
+        return sum(count * tuning_sums(RECORD, [doubted(doubt)], "entity", Rule()) for doubt, count in doubts)
 
     validation = sums((0.001, 500), (0.15, 1), (0.07, 50))
     calibration, counts = tune(validation, vetoing=True)
@@ -76,5 +76,5 @@ def test_events_that_share_a_trigger_each_have_their_own_score(best_sequence):
     ("gold", "expected"), [(2, [2, 2, 2, 2, 1.6, 2, 1.36, 1.6]), (1, [1, 1, 2, 2, 1.6, 1, 1.36, 1])]
 )
 def test_a_second_event_on_a_trigger_is_right_only_if_gold_has_two(gold, expected):
-    sums = tally(replace(TWINS, objects=TWINS.objects[:gold]), [TWIN_SETS], "trigger", Rule())
+    sums = tuning_sums(replace(TWINS, objects=TWINS.objects[:gold]), [TWIN_SETS], "trigger", Rule())
     assert sums[0, 0, 0].tolist() == pytest.approx(expected)

@@ -9,7 +9,6 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted(page for pattern in ("*.md", "docs/*.md", "examples/*/*.md") for page in ROOT.glob(pattern))
-UNWRITTEN = {"python.md", "backbones.md", "extending.md"}
 
 
 def prose(page):
@@ -27,7 +26,7 @@ def broken_links(page):
     for link in re.findall(r"\]\(([^)\s]+)", re.sub(r"`[^`]*`", "", prose(page))):
         url = urlsplit(link)
         target = page.parent / unquote(url.path) if url.path else page
-        if url.scheme or (url.path.removeprefix("docs/") in UNWRITTEN and not target.exists()):
+        if url.scheme:
             continue
         if not target.exists() or (url.fragment and target.suffix == ".md" and url.fragment not in anchors(target)):
             yield link

@@ -1,6 +1,6 @@
 """The sizes of a backbone, as a model's config stores them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -31,5 +31,5 @@ class Architecture:
     embedding_scale: float = 1.0
     output_scale: float = 1.0
     epsilon: float = 1e-5
-    config: str = ""
+    config: str = field(default="", compare=False)  # it names the version of `transformers` that wrote it
     """The `transformers` config as JSON, if `transformers` runs the encoder."""

@@ -33,7 +33,7 @@ class Seq2SeqKind(ModelKind):
         from ..backbones import pretrained
 
         architecture, tokenizer = pretrained.describe(backbone)
-        if not family_of(architecture).writes_text and self.targets[target] is not Pointer:
+        if not family_of(architecture).writes_text and not issubclass(self.targets[target], Pointer):
             raise SetieError(f"{backbone} cannot write text, as --target {target} needs; choose a BART or a T5")
         return architecture, tokenizer
 

@@ -2,6 +2,7 @@
 
 import io
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -156,3 +157,10 @@ def test_a_model_with_its_own_code_is_refused_without_a_question(copy_of, load, 
 def test_only_one_module_loads_from_transformers():
     package = Path(pretrained.__file__).parents[2]
     assert [path.name for path in package.rglob("*.py") if ".from_pretrained(" in path.read_text("utf-8")] == ["hub.py"]
+
+
+def test_a_backbone_is_the_same_after_an_upgrade_of_transformers(encoders):
+    """`--start-from` and a resume compare architectures."""
+    now = pretrained.describe(encoders["distilbert"], encoder=True)[0]
+    assert transformers.__version__ in now.config
+    assert replace(now, config=now.config.replace(transformers.__version__, "5.0.0")) == now != replace(now, width=1)
