@@ -27,12 +27,12 @@ def test_the_tuned_rule_finds_the_gold_and_reports_its_own_counts(gold):
 
 
 def test_the_default_stays_when_asked_or_when_nothing_is_better():
-    for calibration, _ in (tune(summed(A, B), keep_default=True), tune(tallied())):
+    for calibration, _ in (tune(summed(A, B), keep_default=True), tune(summed())):
         assert (calibration.temperature, calibration.cutoff) == (Calibration.temperature, Calibration.cutoff)
 
 
 def test_a_score_is_the_share_of_such_objects_that_were_right():
-    calibration, _ = tune(700 * summed(A) + 300 * tallied())
+    calibration, _ = tune(700 * summed(A) + 300 * summed())
     assert [item.score for item in choose(SETS, calibration, Decoding())] == [pytest.approx(0.7, abs=0.01)]
 
 
