@@ -17,7 +17,7 @@ _BRAT = FolderKind("brat", marker=None)  # nothing tells the files that were wri
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, metavar="FILE_OR_DIR", help="the input, or - for stdin")
+    parser.add_argument("input", type=Path, metavar="FILE_OR_DIR", help="the input, or - for stdin")
     add_formats(parser, "jsonl", formats.WRITERS)
     add = parser.add_argument_group("noise, for evaluation").add_argument
     add("--typos", type=_rate, metavar="RATE", help="misspell this share of the words, and mark those records noisy")
@@ -51,18 +51,18 @@ def _destination(value: str) -> Path | None:
 
 
 def claiming_out(args: argparse.Namespace, *inputs: str | None) -> AbstractContextManager[None]:
-    """Hold `--out` for a command that reads its source and `inputs`."""
-    read = chain(inputs, options.files_read(args.source, _source_format(args)))
+    """Hold `--out` for a command that reads its input, and these other `inputs`."""
+    read = chain(inputs, options.files_read(args.input, _input_format(args)))
     return claimed(args.out, read, args.overwrite, _BRAT if output_format(args) == "brat" else None)
 
 
-def read_source(args: argparse.Namespace) -> Iterator[Record]:
-    assumed = not (args.format or options.named_format(args.source))
-    return formats.read(args.source, _source_format(args), args.column, assumed=assumed)
+def read_input(args: argparse.Namespace) -> Iterator[Record]:
+    assumed = not (args.format or options.named_format(args.input))
+    return formats.read(args.input, _input_format(args), args.column, assumed=assumed)
 
 
-def _source_format(args: argparse.Namespace) -> str:
-    return args.format or options.named_format(args.source) or args.usual_format
+def _input_format(args: argparse.Namespace) -> str:
+    return args.format or options.named_format(args.input) or args.usual_format
 
 
 def output_format(args: argparse.Namespace) -> str:
@@ -72,7 +72,7 @@ def output_format(args: argparse.Namespace) -> str:
 
 def run(args: argparse.Namespace) -> None:
     with claiming_out(args):
-        records = read_source(args)
+        records = read_input(args)
         if args.typos:
             records = with_typos(records, args.typos, Random(args.seed))
         formats.write(records, args.out, output_format(args))

@@ -16,7 +16,7 @@ from ..io.spool import Spool
 from ..records import Record
 from ..retrieval import Retriever
 from . import options, retrieve
-from .convert import add_formats, claiming_out, output_format, read_source
+from .convert import add_formats, claiming_out, output_format, read_input
 
 _SETTINGS = "beam", "threshold", "best_sequence", "constrained", "precision"
 
@@ -24,7 +24,7 @@ _SETTINGS = "beam", "threshold", "best_sequence", "constrained", "precision"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="an exported folder, a name on the Hugging Face hub, or a checkpoint")
-    add("source", type=Path, nargs="?", default=STDIN, metavar="FILE", help="default: standard input")
+    add("input", type=Path, nargs="?", default=STDIN, metavar="FILE", help="default: standard input")
     add_formats(parser, "text", ("jsonl", "csv", "tsv", "conll", "tags"))
     add("--beam", type=options.positive, help="hypotheses kept while decoding (default: 8)")
     add("--threshold", type=options.share, help="keep the objects whose score is above this (default: the model's)")
@@ -50,8 +50,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _extract(args: argparse.Namespace) -> None:
-    records: Iterable[Record] = read_source(args)
-    if args.source != STDIN or args.shard:
+    records: Iterable[Record] = read_input(args)
+    if args.input != STDIN or args.shard:
         records = spool = Spool(records)  # so that a malformed line leaves no output
         if args.shard:
             part, parts = args.shard
@@ -68,7 +68,7 @@ def _extract(args: argparse.Namespace) -> None:
     elif retrieval != extractor.config.retrieval:
         raise SetieError("the options of retrieval need an --index to retrieve from")
     total = len(records) if isinstance(records, Sized) else None
-    if args.source == STDIN and sys.stdin.isatty():  # someone is typing, and waits for each answer
+    if args.input == STDIN and sys.stdin.isatty():  # someone is typing, and waits for each answer
         formats.stream(chain.from_iterable(map(extractor.stream, records)), args.out, output_format(args))
         return
     # Results come in bursts, so only the mean rate since the start tells the time left.

@@ -18,13 +18,13 @@ from ..retrieval import Retrieval, Retriever
 from ..retrieval.resuming import describe_run, journal_for
 from ..training.retrieval_options import RetrievalOptions
 from . import options
-from .convert import add_formats, claiming_out, output_format, read_source
+from .convert import add_formats, claiming_out, output_format, read_input
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("index", metavar="INDEX", help="a folder that `setie index` wrote, or the URL of an OpenSearch index")
-    add("source", type=Path, nargs="?", default=STDIN, metavar="FILE", help="default: standard input")
+    add("input", type=Path, nargs="?", default=STDIN, metavar="FILE", help="default: standard input")
     add_formats(parser, "jsonl", ("jsonl",))
     add("--device", choices=("cpu", "cuda"), help="for the re-ranker (default: cuda, if there is one)")
     add_settings(parser)
@@ -48,11 +48,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _retrieve(args: argparse.Namespace) -> None:
-    records, out = read_source(args), args.out
+    records, out = read_input(args), args.out
     retriever = Retriever(args.index, settings(args, Retrieval()), args.device)
     if out is not None and not is_stream(out):
         _write_resuming(Spool(records), retriever, out)
-    elif args.source != STDIN:
+    elif args.input != STDIN:
         spool = Spool(records)  # so that a malformed line leaves no output
         formats.stream(_counted(retriever.retrieve(spool), len(spool), shown=not sys.stdout.isatty()), out)
     elif sys.stdin.isatty():  # someone is typing, and waits for each answer
