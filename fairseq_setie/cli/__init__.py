@@ -47,7 +47,10 @@ def _run(argv: Sequence[str]) -> int:
         if argv and argv[0] == name:
             command = importlib.import_module(f".{name}", __name__)
             command.add_arguments(subparser)
-    args = parser.parse_args(argv)
+    args, unknown = parser.parse_known_args(argv)
+    if unknown:
+        hint = "; fairseq's flags go after --, as in `-- --lr 1e-4`" if "fairseq_flags" in args else ""
+        subparsers.choices[args.command].error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     try:
         with needing_space(f"setie {args.command}"):
             command.run(args)

@@ -3,17 +3,16 @@
 import json
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain, starmap
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from .. import formats
 from ..errors import SetieError, located
 from ..formats import jsonl
-from ..formats.reading import json_object
 from ..formats.trimming import trimmed
 from ..io.spool import Spool
-from ..records import Record, check_size
+from ..records import Record
 from ..schema import Schema, aligned
 from .negatives import negatives
 from .spellings import Spellings
@@ -40,19 +39,13 @@ class GivenRecords:
         return self._name
 
     def read(self) -> Iterator[Record]:
-        return trimmed(starmap(self._record, enumerate(self._lines, 1)), str(self))
+        return trimmed(jsonl.read_held(self._lines, str(self)), str(self))
 
     def _line(self, record: object, number: int) -> str:
         with located(f"{self}:{number}"):
             if not isinstance(record, Record | Mapping):
                 raise ValueError(f"expected a Record or a dict, not {record!r:.60}")
             return json.dumps(record.to_dict() if isinstance(record, Record) else dict(record))
-
-    def _record(self, number: int, line: str) -> Record:
-        with located(f"{self}:{number}"):
-            json_object(line)  # for its checks
-            check_size(record := jsonl.parse(line, str(number)))
-        return record
 
 
 def read_splits(

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from ..records import Argument, Object, Record, Span
-from .reading import Fields, field, identifier, optional, parse_json
+from .reading import Fields, field, identifier, optional, parse_items, parse_json
 from .unread import Known
 from .writing import write_text
 
@@ -17,6 +17,11 @@ _RECORD = Known("id text tokens context meta", objects=_OBJECT)
 
 def read(path: Path) -> Iterator[Record]:
     return parse_json(path, _record, _RECORD)
+
+
+def read_held(lines: Iterable[str], name: str) -> Iterator[Record]:
+    """As `read`, for lines that are in memory. Messages call them `name`."""
+    return parse_items(((f"{name}:{number}", line) for number, line in enumerate(lines, 1)), name, _record, _RECORD)
 
 
 def write(records: Iterable[Record], path: Path | None) -> None:

@@ -38,6 +38,17 @@ def parse_json(
     An item without an id gets its number. One warning names the fields that are not `known`. If `parse` reads a field
     only sometimes, leave it out of `known`, and have `parse` remove it from `fields` when it does.
     """
+    pieces, ahead = tee(read_pieces(path))
+    is_array = json_array.OPENING.match(next((piece for _, piece in ahead if piece.strip()), ""))
+    del ahead  # or it would hold on to every line
+    items = json_array.items((piece for _, piece in pieces), name_of(path)) if is_array else whole_lines(pieces)
+    yield from parse_items(items, name_of(path), parse, known, id_field)
+
+
+def parse_items(
+    items: Placed, name: str, parse: Callable[[Fields, str], Parsed], known: Known, id_field: str = "id"
+) -> Iterator[Record]:
+    """As `parse_json`, for JSON texts that each come after their place. The warning calls them all `name`."""
     unread = Unread(known)
 
     def parse_item(item: str, number: str) -> Parsed:
@@ -46,12 +57,8 @@ def parse_json(
         unread.add(fields)
         return parsed
 
-    pieces, ahead = tee(read_pieces(path))
-    is_array = json_array.OPENING.match(next((piece for _, piece in ahead if piece.strip()), ""))
-    del ahead  # or it would hold on to every line
-    items = json_array.items((piece for _, piece in pieces), name_of(path)) if is_array else whole_lines(pieces)
     yield from _parse_each(items, parse_item)
-    unread.warn(name_of(path))
+    unread.warn(name)
 
 
 def _parse_each(pieces: Placed, parse: Callable[[str, str], Parsed]) -> Iterator[Record]:

@@ -1,12 +1,15 @@
 """The outputs of fairseq's commands, under the lock and the overwrite rule of `setie`'s own."""
 
 import atexit
+import logging
 from contextlib import ExitStack
 from pathlib import Path
 
 from omegaconf import DictConfig
 
 from ..io.outputs import claimed, locked
+
+logging.getLogger("filelock").setLevel(logging.INFO)  # fairseq-generate shows what any library logs
 
 held = ExitStack()
 """What lasts as long as a command. fairseq does not say when one ends, so it is closed at exit, or by `launch`."""

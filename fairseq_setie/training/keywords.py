@@ -4,6 +4,7 @@ import inspect
 import textwrap
 from collections.abc import Callable
 from dataclasses import MISSING
+from difflib import get_close_matches
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
@@ -26,6 +27,8 @@ def taking(table: Callable[P, T]) -> Callable[[Callable[[T], R]], Callable[P, R]
 
         @wraps(function)
         def wrapper(*arguments: P.args, **keywords: P.kwargs) -> R:
+            for name in keywords.keys() - signature.parameters.keys():
+                raise TypeError(f"{function.__name__}() has no keyword {name!r}; {_hint(name, signature)}")
             return function(table(*arguments, **keywords))
 
         wrapper.__signature__ = signature  # type: ignore[attr-defined]
@@ -33,6 +36,13 @@ def taking(table: Callable[P, T]) -> Callable[[Callable[[T], R]], Callable[P, R]
         return wrapper
 
     return decorate
+
+
+def _hint(name: str, signature: inspect.Signature) -> str:
+    if alike := get_close_matches(name, signature.parameters, n=1):
+        return f"is {alike[0]!r} meant?"
+    flags = "fairseq_flags" in signature.parameters
+    return "help() lists them" + flags * f", and a flag of fairseq goes in fairseq_flags='--{name.replace('_', '-')} …'"
 
 
 def _parameter(each: Declared) -> inspect.Parameter:

@@ -33,7 +33,10 @@ def _words(name: str, value: Any) -> list[str]:
     if not isinstance(value, str | list | tuple):
         raise SetieError(f'{name}: expected a string such as "--lr 1e-4", or a list of its words, not {value!r:.60}')
     with located(name):
-        return shlex.split(value) if isinstance(value, str) else [*map(as_word, value)]
+        words = shlex.split(value) if isinstance(value, str) else [*map(as_word, value)]
+    if joined := [word for word in words if word.startswith("--") and " " in word.partition("=")[0]]:
+        raise SetieError(f"{name}: give {joined[0]!r} as separate words, or all the flags as one string")
+    return words
 
 
 def _split_option(help: str) -> Option:

@@ -61,8 +61,10 @@ class WorkFolder:
                 logger.info("resuming the run in %s", self.path)
                 return
             if self._has_progress() and not overwrite:
+                lost = f"its checkpoints and the model {self.model}" if self.model.exists() else "its checkpoints"
                 raise SetieError(
-                    f"{self.path} holds a run with other data or options; pass --overwrite to start afresh"
+                    f"{self.path} holds a run with other data or options; choose another --out, "
+                    f"or pass --overwrite to replace {lost}"
                 )
             (scratch / self._run.name).write_text(digest.hexdigest())
             replace(self.path, scratch)

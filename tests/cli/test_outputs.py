@@ -265,6 +265,14 @@ def test_stdout_by_name_is_added_to_and_only_if_the_input_is_sound():
     assert Path("log").read_text() == "earlier\n" + Path("gold.jsonl").read_text()
 
 
+def test_stdout_may_not_be_sent_into_the_input():
+    before = Path("gold.jsonl").read_text()
+    with Path("gold.jsonl").open("a") as gold:
+        result = subprocess.run([*SETIE, "convert", "gold.jsonl"], stdout=gold, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1 and "both an input and stdout" in result.stderr
+    assert Path("gold.jsonl").read_text() == before
+
+
 WITHOUT_POSIX = """
 import importlib, os, pkgutil, signal, sys
 sys.modules.update(dict.fromkeys(["fcntl", "resource", "termios", "pwd", "grp"]))

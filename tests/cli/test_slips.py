@@ -64,3 +64,9 @@ def test_every_command_takes_a_conll_name_at_its_word(setie, bert, tmp_path):
     assert setie("report", named, "--out", tmp_path / "report.html")[0] == 0
     flags = "--train", named, "--valid", named, "--target", "bio", "--backbone", bert, "--out", tmp_path / "data"
     assert "PER 2" in setie("prepare", *flags)[2]
+
+
+def test_a_flag_of_fairseq_before_the_dashes_gets_a_hint(setie, gold, tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        setie("train", "--train", gold, "--out", tmp_path / "model", "--lr", 1e-4)
+    assert "flags go after --" in capsys.readouterr().err

@@ -45,7 +45,7 @@ def test_extract_writes_nothing_for_a_malformed_file(trained, tmp_path):
 
 def test_an_interrupted_run_resumes_and_another_does_not(trained):
     model, command, first = trained
-    assert "--overwrite" in run(*command, ok=False).stderr
+    assert f"--overwrite to replace its checkpoints and the model {model}" in run(*command, ok=False).stderr
     shutil.rmtree(model)
     assert "other data or options" in run(*command, ok=False).stderr
     checkpoints = model.with_name("my model.work") / "checkpoints"

@@ -50,6 +50,18 @@ def test_records_are_checked_as_a_file_is(records, no_child):
     assert not Path("data").exists()
 
 
+def test_the_unread_fields_of_dicts_are_named(records, bart, capsys):
+    dicts = [record.to_dict() | {"entities": [[4, 8, "dish"]]} for record in records]
+    fairseq_setie.prepare(dicts, backbone=bart, out="data")
+    assert f"<train>: fields that are not read: 'entities' ({len(dicts)})" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("keyword", "hint"), [("epoch", "is 'epochs' meant"), ("lr", "fairseq_flags='--lr ")])
+def test_an_unknown_keyword_gets_a_hint(records, keyword, hint):
+    with pytest.raises(TypeError, match=rf"^train\(\) has no keyword '{keyword}'.*{hint}"):
+        fairseq_setie.train(records, out="model", **{keyword: 1})
+
+
 @pytest.mark.parametrize(
     ("function", "marker"), [(fairseq_setie.prepare, "setie-data.json"), (fairseq_setie.train, "setie-model.json")]
 )

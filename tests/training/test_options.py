@@ -57,6 +57,7 @@ def test_keywords_mean_what_the_flags_do(line, keywords):
         ({"overwrite": "no"}, "overwrite: expected True or False"),
         ({"out": None}, "out: expected a name or a path"),
         ({"documents": -1}, "documents: expected a whole number"),
+        ({"fairseq_flags": ["--lr 5e-4"]}, "give '--lr 5e-4' as separate words"),
         ({"window": 513}, "--window can be at most 512"),
         ({"noise": 0.1}, "--noise belongs to --target sel"),
         ({"fairseq_flags": "--save-dir=x"}, "takes no --save-dir"),

@@ -6,9 +6,10 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from ...errors import SetieError
-from ..files import STDIN
+from ..files import STDIN, name_of
 from .atomic import beside, tidy
 from .folders import FolderKind, kind_of, own_entries
 from .locking import locked
@@ -35,6 +36,8 @@ def claimed(
     if path is None or (kind is None and is_stream(path)):
         if path:
             check_not_input(path, inputs, option)
+        else:
+            _check_stdout(inputs)
         yield
         return
     with locked(path, option):
@@ -62,6 +65,14 @@ def check_not_input(path: Path, inputs: Inputs, option: str = "--out") -> None:
         for identity in map(_identity, _files(Path(name))):
             if identity in replaced:
                 raise SetieError(f"{replaced[identity]} is an input of this command; choose another name for {option}")
+
+
+def _check_stdout(inputs: Inputs) -> None:
+    """Refuse a stdout that the shell has sent into a file that is read."""
+    if written := _identity(sys.stdout):
+        for file in (file for given in filter(None, inputs) for file in _files(Path(given))):
+            if _identity(file) == written:
+                raise SetieError(f"{name_of(file)} is both an input and stdout, and `>` empties it; write elsewhere")
 
 
 def is_stream(path: Path) -> bool:
@@ -103,10 +114,11 @@ def _files(path: Path, own_only: bool = False) -> Iterable[Path]:
     return [path]
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+def _identity(file: Path | TextIO) -> tuple[int, int] | None:
     """The device and inode of a file or pipe, which all its names share. None for anything else, such as a terminal."""
     with suppress(OSError, ValueError):
-        status = os.fstat(sys.stdin.fileno()) if path == STDIN else path.stat()
+        file = sys.stdin if file == STDIN else file
+        status = file.stat() if isinstance(file, Path) else os.fstat(file.fileno())
         if stat.S_ISREG(status.st_mode) or stat.S_ISFIFO(status.st_mode):
             return status.st_dev, status.st_ino
     return None
