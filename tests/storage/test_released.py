@@ -18,6 +18,7 @@ RELEASED = ROOT / "tests" / "released"
 SET = ["--task", "set_extraction", "--arch", "setie", "--criterion", "set_loss"]
 TAGGER = ["--task", "tagging", "--arch", "crf_tagger", "--criterion", "crf_focal"]
 SAMPLES = {"1": ("bart", SET), "2/pointer": ("bart", SET), "2/tagger": ("bert", TAGGER)}
+SAMPLES |= {"2/automodel": ("modernbert", SET)}
 
 
 def fill(folder):
@@ -47,6 +48,7 @@ def stored(sample, tmp_path):
 
 
 def assert_same(records, expected):
+    assert expected
     for found, wanted in zip(records, expected, strict=True):
         assert wanted.objects and list(map(str, found.objects)) == list(map(str, wanted.objects))
         assert [each.score for each in found.objects] == pytest.approx(
@@ -68,9 +70,9 @@ def test_the_data_holds_its_records_and_their_sources(sample):
     assert [split.source(index) for index in range(split.sources)] == sources
 
 
-def test_training_resumes_from_the_data_and_the_checkpoint(sample, stored, backbones, bert):
+def test_training_resumes_from_the_data_and_the_checkpoint(sample, stored, backbones, encoders):
     family, flags = SAMPLES[sample]
-    manifest, backbone = stored / "data" / "setie-data.json", backbones.get(family, bert)
+    manifest, backbone = stored / "data" / "setie-data.json", (backbones | encoders)[family]
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"backbone": backbone}))
     flags = ["--user-dir", "fairseq_setie", *flags, "--save-dir", stored, "--max-epoch", 2]
     assert "(epoch 2 @ 1 updates)" in run("fairseq-train", stored / "data", *flags).stdout
