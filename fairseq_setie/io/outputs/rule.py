@@ -61,18 +61,21 @@ def refuse_existing(path: Path, option: str = "--out") -> None:
 def check_not_input(path: Path, inputs: Inputs, option: str = "--out") -> None:
     """Refuse `path` if replacing it would delete a file that is read, under whatever name."""
     replaced = {identity: file for file in _files(path, own_only=True) if (identity := _identity(file))}
-    for name in filter(None, inputs if replaced else ()):
-        for identity in map(_identity, _files(Path(name))):
-            if identity in replaced:
-                raise SetieError(f"{replaced[identity]} is an input of this command; choose another name for {option}")
+    for identity in map(_identity, _input_files(inputs if replaced else ())):
+        if identity in replaced:
+            raise SetieError(f"{replaced[identity]} is an input of this command; choose another name for {option}")
 
 
 def _check_stdout(inputs: Inputs) -> None:
     """Refuse a stdout that the shell has sent into a file that is read."""
     if written := _identity(sys.stdout):
-        for file in (file for given in filter(None, inputs) for file in _files(Path(given))):
+        for file in _input_files(inputs):
             if _identity(file) == written:
                 raise SetieError(f"{name_of(file)} is both an input and stdout, and `>` empties it; write elsewhere")
+
+
+def _input_files(inputs: Inputs) -> Iterator[Path]:
+    return (file for name in filter(None, inputs) for file in _files(Path(name)))
 
 
 def is_stream(path: Path) -> bool:
