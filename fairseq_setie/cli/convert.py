@@ -37,7 +37,7 @@ def add_formats(parser: argparse.ArgumentParser, default: str, writers: Collecti
     suffixes = ", ".join(options.BY_SUFFIX)
     help = f"one of {', '.join(formats.READERS)} (default: {default}, unless the name ends in {suffixes})"
     add("--format", choices=formats.READERS, metavar="FORMAT", help=help)
-    add("--column", metavar="NAME", help="the column of a csv or tsv file that holds the text")
+    add("--column", metavar="NAME", help="the column of a csv or tsv file, or the field of a task, that holds the text")
     unless = ", unless --out ends in .csv, .tsv or .conll" if "csv" in writers else ""
     add("--to", choices=writers, help=f"the output's format (default: jsonl{unless})")
     folder = "; for brat, a new or empty folder" if "brat" in writers else ""
@@ -56,9 +56,9 @@ def claiming_out(args: argparse.Namespace, *inputs: str | None) -> AbstractConte
     return claimed(args.out, read, args.overwrite, _BRAT if output_format(args) == "brat" else None)
 
 
-def read_input(args: argparse.Namespace) -> Iterator[Record]:
+def read_input(args: argparse.Namespace, unannotated: bool = False) -> Iterator[Record]:
     assumed = not (args.format or options.named_format(args.input))
-    return formats.read(args.input, _input_format(args), args.column, assumed=assumed)
+    return formats.read(args.input, _input_format(args), args.column, assumed=assumed, unannotated=unannotated)
 
 
 def _input_format(args: argparse.Namespace) -> str:

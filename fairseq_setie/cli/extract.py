@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="an exported folder, a name on the Hugging Face hub, or a checkpoint")
     add("input", type=Path, nargs="?", default=STDIN, metavar="FILE", help="default: standard input")
-    add_formats(parser, "text", ("jsonl", "csv", "tsv", "conll", "tags"))
+    add_formats(parser, "text", [name for name in formats.WRITERS if name != "brat"])
     add("--beam", type=options.positive, help="hypotheses kept while decoding (default: 8)")
     add("--threshold", type=options.share, help="keep the objects whose score is above this (default: the model's)")
     add("--best-sequence", action="store_true", default=None, help="keep the objects of the likeliest sequence instead")
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _extract(args: argparse.Namespace) -> None:
-    records: Iterable[Record] = read_input(args)
+    records: Iterable[Record] = read_input(args, unannotated=True)
     if args.input != STDIN or args.shard:
         records = spool = Spool(records)  # so that a malformed line leaves no output
         if args.shard:

@@ -4,6 +4,7 @@ Each format is one module with a `read` or a `write`, and one line in `READERS` 
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from ..errors import SetieError
@@ -19,10 +20,13 @@ from . import (
     brat_writer,
     casrel,
     conll,
+    doccano,
     docred,
     dygie,
     genia,
     jsonl,
+    label_studio,
+    label_studio_writer,
     rebel,
     spert,
     table,
@@ -55,8 +59,16 @@ READERS: dict[str, Callable[[Path], Iterator[Record]]] = {
     "genia": genia.read,
     "brat": brat.read,
     "conll": conll.read,
+    "label-studio": label_studio.read,
+    "doccano": doccano.read,
 }
 """Each input format by name: a function from a path to the records in it."""
+
+WITH_COLUMN = *TABLES, "label-studio"
+"""The formats whose readers take `column`."""
+
+WITH_UNANNOTATED = ("label-studio",)
+"""The formats that tell which texts are not annotated. Their readers leave those out, unless given `unannotated`."""
 
 WRITERS: dict[str, Callable[[Iterable[Record], Path | None], None]] = {
     "jsonl": jsonl.write,
@@ -65,11 +77,15 @@ WRITERS: dict[str, Callable[[Iterable[Record], Path | None], None]] = {
     "conll": conll.write,
     "tags": tags.write,
     "brat": brat_writer.write,
+    "label-studio": label_studio_writer.write,
+    "doccano": doccano.write,
 }
 """Each output format by name: a function that writes records to a path, or to stdout for None."""
 
 
-def read(path: Path, format: str = "jsonl", column: str | None = None, *, assumed: bool = False) -> Iterator[Record]:
+def read(
+    path: Path, format: str = "jsonl", column: str | None = None, *, assumed: bool = False, unannotated: bool = False
+) -> Iterator[Record]:
     """Read the records of a file, lazily and in order.
 
     Outer white space is trimmed from spans, labels, roles and types, and a warning counts the changes.
@@ -77,8 +93,11 @@ def read(path: Path, format: str = "jsonl", column: str | None = None, *, assume
     Args:
         path: A UTF-8 file, gzipped if it ends in .gz; `Path("-")` for stdin; or, for brat, a folder.
         format: A key of `READERS`. It is not guessed from the file's name.
-        column: For csv and tsv, the name of the column that holds the text. A table of one column needs none.
+        column: For csv and tsv, the name of the column that holds the text. A table of one column needs none. For
+            label-studio, the field of each task's data, if it is not plain which.
         assumed: Whether `format` is only the caller's default. If so, "text" refuses a file that looks like JSON.
+        unannotated: Whether to keep the tasks of an annotation tool that were never done. They would pass for texts
+            without objects, so by default they are left out, and a warning counts them.
 
     Returns:
         An iterator over the records.
@@ -95,12 +114,14 @@ def read(path: Path, format: str = "jsonl", column: str | None = None, *, assume
         >>> [record.text for record in formats.read(Path("reviews.jsonl"))]
         ['The soup was cold.']
     """
-    if column is None:
-        reader = text.read_unless_json if assumed and format == "text" else READERS[format]
-        return trimmed(reader(path), name_of(path))
-    if format not in TABLES:
-        raise SetieError(f"--column needs --format {' or '.join(TABLES)}, not {format}")
-    return TABLES[format](path, column)
+    reader: Callable[..., Iterator[Record]] = text.read_unless_json if assumed and format == "text" else READERS[format]
+    if column is not None:
+        if format not in WITH_COLUMN:
+            raise SetieError(f"--column needs --format {' or '.join(WITH_COLUMN)}, not {format}")
+        reader = partial(reader, column=column)
+    if unannotated and format in WITH_UNANNOTATED:
+        reader = partial(reader, unannotated=True)
+    return trimmed(reader(path), name_of(path))
 
 
 def write(records: Iterable[Record], path: Path | None, format: str = "jsonl") -> None:

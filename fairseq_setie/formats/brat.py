@@ -9,9 +9,9 @@ from pathlib import Path
 from ..errors import SetieError, located
 from ..io.files import read_lines
 from ..records import EVENT, MAX_CHARACTERS, MENTION, TRIGGER, Argument, Object, Record, check_counts
-from .brat_offsets import Marked, in_characters
 from .building import agrees, entity, relation
 from .faults import FaultCounter
+from .offsets import Marked, in_characters
 from .reading import of_one_record
 
 LINE_END = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")

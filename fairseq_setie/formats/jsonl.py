@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from ..records import Argument, Object, Record, Span
-from .reading import Fields, field, identifier, optional, parse_items, parse_json
+from .reading import Fields, field, identifier, optional, parse_items, parse_json, score_of
 from .unread import Known
 from .writing import write_text
 
@@ -45,11 +45,8 @@ def _record(fields: Fields, id: str) -> Record:
 
 
 def _object(fields: Fields, text: str) -> Object:
-    score = fields.get("score")
-    if score is not None and not isinstance(score, int | float):
-        raise ValueError(f"'score' must be a number, not {score!r}")
     arguments = tuple(_argument(argument, text) for argument in field(fields, "arguments", list))
-    return Object(fields["kind"], fields["label"], arguments, score)
+    return Object(fields["kind"], fields["label"], arguments, score_of(fields))
 
 
 def _argument(fields: Fields, text: str) -> Argument:

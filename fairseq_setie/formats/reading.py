@@ -31,12 +31,13 @@ def parse_lines(path: Path, parse: Callable[[str, str], Parsed], longest: int = 
 
 
 def parse_json(
-    path: Path, parse: Callable[[Fields, str], Parsed], known: Known, id_field: str = "id"
+    path: Path, parse: Callable[[Fields, str], Parsed], known: Known | None, id_field: str = "id"
 ) -> Iterator[Record]:
     """Yield the records of `parse(fields, id)` for each item of a JSON array or of JSON lines.
 
     An item without an id gets its number. One warning names the fields that are not `known`. If `parse` reads a field
-    only sometimes, leave it out of `known`, and have `parse` remove it from `fields` when it does.
+    only sometimes, leave it out of `known`, and have `parse` remove it from `fields` when it does. With None,
+    no field is named.
     """
     pieces, ahead = tee(read_pieces(path))
     is_array = json_array.OPENING.match(next((piece for _, piece in ahead if piece.strip()), ""))
@@ -46,7 +47,7 @@ def parse_json(
 
 
 def parse_items(
-    items: Placed, name: str, parse: Callable[[Fields, str], Parsed], known: Known, id_field: str = "id"
+    items: Placed, name: str, parse: Callable[[Fields, str], Parsed], known: Known | None, id_field: str = "id"
 ) -> Iterator[Record]:
     """As `parse_json`, for JSON texts that each come after their place. The warning calls them all `name`."""
     unread = Unread(known)
@@ -118,6 +119,13 @@ def field(fields: Fields, name: str, expected: type[T]) -> T:
 def optional(fields: Fields, name: str, expected: type[T]) -> T:
     """Like `field`, but an empty value stands in for a missing or null one."""
     return expected() if fields.get(name) is None else field(fields, name, expected)
+
+
+def score_of(fields: Fields) -> float | None:
+    score = fields.get("score")
+    if score is not None and not isinstance(score, int | float):
+        raise ValueError(f"'score' must be a number, not {score!r}")
+    return score
 
 
 def pointed_at(items: Sequence[T], fields: Fields, name: str) -> T:

@@ -24,12 +24,13 @@ class Known:
 class Unread:
     """Counts a file's non-empty fields that are not `known`, by paths such as `objects.arguments.note`."""
 
-    def __init__(self, known: Known) -> None:
+    def __init__(self, known: Known | None) -> None:
         self._known = known
         self._counts: Counter[str] = Counter()
 
     def add(self, fields: dict[str, Any]) -> None:
-        self._add([fields], self._known, "")
+        if self._known:
+            self._add([fields], self._known, "")
 
     def _add(self, values: list[Any], known: Known, prefix: str) -> None:
         objects = []

@@ -46,6 +46,7 @@ FILES = [
     ("genia", "genia/dev*", {"records": 1765, "entity": 4714}),
     ("genia", "genia/test*", {"records": 1732, "entity": 5119}),
     ("docred", "redocred/dev*", {"records": 500, "relation": 17284, "entity": 0}),
+    ("doccano", "tool-exports/doccano-relations.jsonl", {"records": 1, "entity": 4, "relation": 3}),
 ]
 
 
@@ -68,6 +69,12 @@ def test_chia(caplog):
     assert len(objects) - len(spans) == 20153 + 8073  # R lines, and links between the members of * lines
     differing, trimmed = caplog.messages
     assert ": 14 (" in differing and "trimmed: 18 (" in trimmed
+
+
+def test_label_studio():
+    records = list(formats.read(DATA / "tool-exports/label-studio.json", "label-studio"))
+    kinds = Counter(item.kind for record in records for item in record.objects)
+    assert (len(records), kinds) == (100, {"entity": 239, "relation": 152 + 1})  # one arrow has two labels
 
 
 def test_two_formats_of_one_data_set_agree():

@@ -1,4 +1,4 @@
-"""Working out how an .ann file counts offsets, by comparing them with the text that it records for each span."""
+"""Working out how a file counts offsets, by comparing them with the text that it records for each span."""
 
 import re
 from bisect import bisect_left
@@ -10,13 +10,13 @@ from ..records import Span
 
 
 class Marked(NamedTuple):
-    """The offsets of a `T` line, and the text that it records for them, which may be empty."""
+    """The offsets that a file gives for a mention, and the text that it records for them, which may be empty."""
 
     spans: list[Span]
     recorded: str
 
     def readings(self, text: str) -> Iterator[str]:
-        """The covered text as a `T` line would record it, with the fragments in file order and then in text order."""
+        """The covered text as one line would record it, with the fragments in file order and then in text order."""
         for spans in self.spans, sorted(self.spans):
             yield re.sub(r"[\r\n]", " ", " ".join(text[start:end] for start, end in spans))
 
