@@ -29,12 +29,14 @@ setup(
     ],
     extras_require={
         "retrieval": ["opensearch-py>=3", "sentencex>=1", "tantivy>=0.26.2"],
+        "arrow": ["pyarrow>=15"],
         "bench": ["bm25s", "ctranslate2", "matplotlib", "numba", "PyStemmer", "pytorch-crf"],
         "dev": [
             "import-linter",
             "ipykernel",
             "mypy",
             "nbclient",
+            "pyarrow",
             "pytest",
             "pytorch-crf",
             "ruff",

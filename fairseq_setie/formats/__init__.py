@@ -27,12 +27,15 @@ from . import (
     jsonl,
     label_studio,
     label_studio_writer,
+    prodigy,
+    pubtator,
     rebel,
     spert,
     table,
     table_writer,
     tags,
     text,
+    tokens,
     uie,
 )
 from .trimming import trimmed
@@ -61,13 +64,16 @@ READERS: dict[str, Callable[[Path], Iterator[Record]]] = {
     "conll": conll.read,
     "label-studio": label_studio.read,
     "doccano": doccano.read,
+    "prodigy": prodigy.read,
+    "pubtator": pubtator.read,
+    "tokens": tokens.read,
 }
 """Each input format by name: a function from a path to the records in it."""
 
 WITH_COLUMN = *TABLES, "label-studio"
 """The formats whose readers take `column`."""
 
-WITH_UNANNOTATED = ("label-studio",)
+WITH_UNANNOTATED = "label-studio", "prodigy"
 """The formats that tell which texts are not annotated. Their readers leave those out, unless given `unannotated`."""
 
 WRITERS: dict[str, Callable[[Iterable[Record], Path | None], None]] = {
@@ -91,12 +97,12 @@ def read(
     Outer white space is trimmed from spans, labels, roles and types, and a warning counts the changes.
 
     Args:
-        path: A UTF-8 file, gzipped if it ends in .gz; `Path("-")` for stdin; or, for brat, a folder.
+        path: A UTF-8 file, gzipped if it ends in .gz; `Path("-")` for stdin; or, for brat and tokens, a folder.
         format: A key of `READERS`. It is not guessed from the file's name.
         column: For csv and tsv, the name of the column that holds the text. A table of one column needs none. For
             label-studio, the field of each task's data, if it is not plain which.
         assumed: Whether `format` is only the caller's default. If so, "text" refuses a file that looks like JSON.
-        unannotated: Whether to keep the tasks of an annotation tool that were never done. They would pass for texts
+        unannotated: Whether to keep the tasks of an annotation tool that were not completed. They would pass for texts
             without objects, so by default they are left out, and a warning counts them.
 
     Returns:

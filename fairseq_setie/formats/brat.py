@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ..errors import SetieError, located
 from ..io.files import read_lines
-from ..records import EVENT, MAX_CHARACTERS, MENTION, TRIGGER, Argument, Object, Record, check_counts
-from .building import agrees, entity, relation
+from ..records import EVENT, MAX_CHARACTERS, TRIGGER, Argument, Object, Record, check_counts
+from .building import entity, relation
 from .faults import FaultCounter
-from .offsets import Marked, in_characters
+from .offsets import Marked, placed
 from .reading import of_one_record
 
 LINE_END = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -98,7 +98,8 @@ class _Annotations:
                     marks[id] = place, *_span(body)
                 elif id[0] == "E":
                     self.triggers[id] = _links(body)[0][1]
-        self.spans = _placed(marks, text, differing)
+        arguments = zip(marks, placed(list(marks.values()), text, differing), strict=True)
+        self.spans = {id: _joined(each, text) if len(each.spans) > 1 else each for id, each in arguments}
 
     def objects(self) -> tuple[Object, ...]:
         objects, triggers = [], set(self.triggers.values())
@@ -153,23 +154,6 @@ def _span(body: str) -> tuple[str, Marked]:
         raise ValueError("expected a span such as `T1<TAB>Type 0 4;9 12<TAB>text`")
     spans = [(int(start), int(end)) for start, end in map(str.split, parts["spans"].split(";"))]
     return parts["type"], Marked(spans, parts["text"])
-
-
-def _placed(marks: dict[str, tuple[str, str, Marked]], text: str, differing: FaultCounter) -> dict[str, Argument]:
-    """Build the argument of each T line. `marks` maps its id to its `file:line`, its type and its offsets."""
-    arguments, wrong = {}, []
-    counted = in_characters(text, [mark for _, _, mark in marks.values()])
-    for (id, (place, type, _)), mark in zip(marks.items(), counted, strict=True):
-        with located(place):
-            argument = Argument.at(text, MENTION, mark.spans, type)
-        if not mark.fits(text):
-            differing.add(place)
-            if not agrees(argument, mark.recorded):
-                wrong.append(f"{place}: the offsets of {mark.recorded!r:.60} cover {argument.text!r:.60}")
-        arguments[id] = _joined(argument, text) if len(argument.spans) > 1 else argument
-    if 2 * len(wrong) > len(marks):
-        raise SetieError(f"{wrong[0]}, and most of this file's are off; restore the text as it was when annotated")
-    return arguments
 
 
 def _joined(argument: Argument, text: str) -> Argument:

@@ -1,9 +1,9 @@
 """Helpers with which readers build objects and arguments from token indices."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
-from ..records import ENTITY, MENTION, RELATION, Argument, Object, Tokenised
+from ..records import ENTITY, MENTION, RELATION, Argument, Object, Span, Tokenised
 
 HEAD, TAIL = "head", "tail"
 ASPECT, OPINION = "aspect", "opinion"
@@ -50,6 +50,12 @@ def runs(indices: Iterable[int]) -> list[tuple[int, int]]:
     """The first and the last of each run of consecutive indices."""
     groups = groupby(enumerate(sorted(set(indices))), key=lambda pair: pair[1] - pair[0])
     return [(run[0][1], run[-1][1]) for run in (list(group) for _, group in groups)]
+
+
+def are_in_order(tokens: Iterable[Span], text: str) -> bool:
+    """Whether `tokens` lie inside `text`, in order and without overlap."""
+    edges = [0, *chain.from_iterable(tokens), len(text)]
+    return edges == sorted(edges)
 
 
 def agrees(argument: Argument, recorded: str) -> bool:

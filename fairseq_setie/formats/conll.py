@@ -11,7 +11,7 @@ from ..errors import located
 from ..io.files import name_of, read_lines
 from ..records import ENTITY, MENTION, Record, Span, Tokenised
 from ..text.words import split_words, trimmed_span
-from . import bio
+from . import bio, conllu
 from .building import entity
 from .columns import Columns
 from .faults import FaultCounter
@@ -65,6 +65,10 @@ def read(path: Path, strict: bool = False, gold: Sequence[Record] | None = None)
 def _sentences(path: Path) -> Iterator[_Sentence]:
     blocks = _blocks(path)
     sample = list(islice(blocks, _SAMPLE))
+    unread = FaultCounter(f"{name_of(path)}: entities in MISC left out, since only name=, NE= and NER= are read")
+    if conllu.is_conllu(line for block in sample for _, line in block):
+        blocks = filter(None, (conllu.with_plain_tags(block, unread) for block in chain(sample, blocks)))
+        sample = list(islice(blocks, _SAMPLE))
     columns, number = _columns(sample), 1
     for block in chain(sample, blocks):
         place = block[0][0]
@@ -78,6 +82,7 @@ def _sentences(path: Path) -> Iterator[_Sentence]:
             id = header.pop("id", None) or header.get("sent_id") or str(number)
             yield _Sentence(place, id, header, words, [cells[index] for index in columns.tags])
             number += 1
+    unread.warn()
 
 
 def _blocks(path: Path) -> Iterator[Block]:

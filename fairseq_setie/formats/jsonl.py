@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from itertools import chain
 from pathlib import Path
 
 from ..records import Argument, Object, Record, Span
+from .building import are_in_order
 from .reading import Fields, field, identifier, optional, parse_items, parse_json, score_of
 from .unread import Known
 from .writing import write_text
@@ -85,8 +85,7 @@ def _refuse_misspelt(fields: Fields, *names: str) -> None:
 
 def _tokens(fields: Fields, text: str) -> tuple[Span, ...]:
     tokens = _spans(fields, "tokens")
-    edges = [0, *chain.from_iterable(tokens), len(text)]
-    if edges != sorted(edges):
+    if not are_in_order(tokens, text):
         raise ValueError("'tokens' must lie inside the text, in order, without overlap")
     return tokens
 

@@ -6,7 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, product
 from typing import NamedTuple
 
-from ..records import Span
+from ..errors import SetieError, located
+from ..records import MENTION, Argument, Span
+from .building import agrees
+from .faults import FaultCounter
 
 
 class Marked(NamedTuple):
@@ -26,6 +29,25 @@ class Marked(NamedTuple):
             return True
         wanted = self.recorded, self.recorded.strip()
         return any(reading in wanted for reading in self.readings(text))
+
+
+def placed(marks: Sequence[tuple[str, str, Marked]], text: str, differing: FaultCounter) -> list[Argument]:
+    """The argument of each mention of one text. Each of `marks` is its `file:line`, its type and its offsets.
+
+    Offsets are trusted over recorded texts, unless most of them differ by more than spacing and case.
+    """
+    arguments, wrong = [], []
+    for (place, type, _), mark in zip(marks, in_characters(text, [mark for _, _, mark in marks]), strict=True):
+        with located(place):
+            argument = Argument.at(text, MENTION, mark.spans, type)
+        if not mark.fits(text):
+            differing.add(place)
+            if not agrees(argument, mark.recorded):
+                wrong.append(f"{place}: the offsets of {mark.recorded!r:.60} cover {argument.text!r:.60}")
+        arguments.append(argument)
+    if 2 * len(wrong) > len(marks):
+        raise SetieError(f"{wrong[0]}, and most of this text's are off; restore the text as it was when annotated")
+    return arguments
 
 
 def in_characters(text: str, marks: Sequence[Marked]) -> Sequence[Marked]:

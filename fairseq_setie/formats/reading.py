@@ -39,11 +39,15 @@ def parse_json(
     only sometimes, leave it out of `known`, and have `parse` remove it from `fields` when it does. With None,
     no field is named.
     """
+    return parse_items(json_items(path), name_of(path), parse, known, id_field)
+
+
+def json_items(path: Path) -> Iterator[tuple[str, str]]:
+    """Yield (place, JSON text) for each item of a JSON array, or for each line of any other file."""
     pieces, ahead = tee(read_pieces(path))
     is_array = json_array.OPENING.match(next((piece for _, piece in ahead if piece.strip()), ""))
     del ahead  # or it would hold on to every line
-    items = json_array.items((piece for _, piece in pieces), name_of(path)) if is_array else whole_lines(pieces)
-    yield from parse_items(items, name_of(path), parse, known, id_field)
+    yield from json_array.items((piece for _, piece in pieces), name_of(path)) if is_array else whole_lines(pieces)
 
 
 def parse_items(

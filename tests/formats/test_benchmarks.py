@@ -47,6 +47,7 @@ FILES = [
     ("genia", "genia/test*", {"records": 1732, "entity": 5119}),
     ("docred", "redocred/dev*", {"records": 500, "relation": 17284, "entity": 0}),
     ("doccano", "tool-exports/doccano-relations.jsonl", {"records": 1, "entity": 4, "relation": 3}),
+    ("prodigy", "tool-exports/prodigy.jsonl.gz", {"records": 149, "entity": 466, "relation": 267}),
 ]
 
 
@@ -75,6 +76,20 @@ def test_label_studio():
     records = list(formats.read(DATA / "tool-exports/label-studio.json", "label-studio"))
     kinds = Counter(item.kind for record in records for item in record.objects)
     assert (len(records), kinds) == (100, {"entity": 239, "relation": 152 + 1})  # one arrow has two labels
+
+
+def test_pubtator(caplog):
+    records = list(formats.read(DATA / "tool-exports/pubtator.txt", "pubtator"))
+    kinds = Counter(item.kind for record in records for item in record.objects)
+    assert (len(records), kinds) == (50, {"entity": 925, "relation": 124})
+    [implicit] = caplog.messages
+    assert "is implicit: 1 (" in implicit
+
+
+def test_a_saved_data_set():
+    pytest.importorskip("pyarrow")
+    records = list(formats.read(DATA / "tool-exports/hf-datasets/test", "tokens"))
+    assert (len(records), sum(len(record.objects) for record in records)) == (10, 21)
 
 
 def test_two_formats_of_one_data_set_agree():
