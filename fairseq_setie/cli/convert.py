@@ -38,6 +38,7 @@ def add_formats(parser: argparse.ArgumentParser, default: str, writers: Collecti
     help = f"one of {', '.join(formats.READERS)} (default: {default}, unless the name ends in {suffixes})"
     add("--format", choices=formats.READERS, metavar="FORMAT", help=help)
     add("--column", metavar="NAME", help="the column of a csv or tsv file, or the field of a task, that holds the text")
+    options.add_skip_bad(parser)
     unless = ", unless --out ends in .csv, .tsv or .conll" if "csv" in writers else ""
     add("--to", choices=writers, help=f"the output's format (default: jsonl{unless})")
     folder = "; for brat, a new or empty folder" if "brat" in writers else ""
@@ -58,7 +59,9 @@ def claiming_out(args: argparse.Namespace, *inputs: str | None) -> AbstractConte
 
 def read_input(args: argparse.Namespace, unannotated: bool = False) -> Iterator[Record]:
     assumed = not (args.format or options.named_format(args.input))
-    return formats.read(args.input, _input_format(args), args.column, assumed=assumed, unannotated=unannotated)
+    return formats.read(
+        args.input, _input_format(args), args.column, assumed=assumed, unannotated=unannotated, skip_bad=args.skip_bad
+    )
 
 
 def _input_format(args: argparse.Namespace) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import MISSING
 from typing import Any, TypeVar
 
-from ..training.inputs import BY_SUFFIX, FORMAT, annotated_format, files_read, named_format
+from ..training.inputs import BY_SUFFIX, FORMAT, SKIP_BAD, annotated_format, files_read, named_format
 from ..training.option import OVERWRITE, Declared, Options, declared
 from ..training.values import kinds, positive, seed, share
 
@@ -16,6 +16,11 @@ Table = TypeVar("Table", bound=Options)
 
 def add_format(parser: argparse.ArgumentParser) -> None:
     _add(parser, Declared("format", FORMAT, None, keyword_only=True))
+    add_skip_bad(parser)
+
+
+def add_skip_bad(parser: argparse.ArgumentParser) -> None:
+    _add(parser, Declared("skip_bad", SKIP_BAD, False, keyword_only=True))
 
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:

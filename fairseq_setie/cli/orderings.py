@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    records = Spool(formats.read(args.gold, options.annotated_format(args.format, args.gold)))
+    records = Spool(formats.read(args.gold, options.annotated_format(args.format, args.gold), skip_bad=args.skip_bad))
 
     from ..data.examples import examples_with_ids
     from ..extractor import Extractor

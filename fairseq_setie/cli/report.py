@@ -35,7 +35,7 @@ def _report(args: argparse.Namespace) -> None:
         predicted = score.read_predictions(args.pred, args, gold, rule)
         title, results = f"{args.pred.name} against {args.gold.name}", evaluate(gold, predicted, rule, args.kinds)
     else:
-        predicted = score.read(args.pred, args.pred_format, args.bio)
+        predicted = score.read(args.pred, args.pred_format, args)[0]
         title, results = args.pred.name, []
     pieces = page(title, predicted, results, args.kinds)
     try:

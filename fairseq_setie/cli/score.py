@@ -9,14 +9,15 @@ from pathlib import Path
 from .. import formats
 from ..data.spellings import symmetric_labels
 from ..errors import SetieError, located
-from ..formats import conll, tags
+from ..formats import conll, dygie, tags
 from ..formats.schema_file import read_schema
-from ..formats.trimming import trimmed
-from ..io.files import name_of, write_stdout
+from ..formats.screening import Screening
+from ..io.files import write_stdout
 from ..records import ENTITY, RELATION, Record
 from ..schema import aligned
 from ..scoring import MULTICONER, CoarseClasses, Rule, check_paired, evaluate
 from ..scoring.measures import MEASURES, measures_of, objects_of
+from ..scoring.pairing import paired_by_text
 from ..scoring.rule import lack_offsets
 from ..scoring.spelling import case_clashes
 from ..scoring.table import table
@@ -100,8 +101,7 @@ def _coarse(args: argparse.Namespace, files: dict[Path, list[Record]]) -> Coarse
 
 
 def read_gold(args: argparse.Namespace) -> tuple[list[Record], Rule]:
-    format = options.annotated_format(args.format, args.gold)
-    gold = list(aligned(read(args.gold, "dygie-gold" if format == "dygie" else format, args.bio), {}))
+    gold = list(aligned(read(args.gold, args.format, args, is_gold=True)[0], {}))
     if not measures_of(gold):
         raise SetieError(f"{args.gold}: gold has no object to find; check --format, and which of the files is gold")
     if not measures_of(gold, args.kinds):
@@ -128,7 +128,11 @@ def _rule(args: argparse.Namespace, gold: Sequence[Record]) -> Rule:
 
 def read_predictions(path: Path, args: argparse.Namespace, gold: Sequence[Record], rule: Rule) -> list[Record]:
     roles = {item.label: [each.role for each in item.arguments] for item in objects_of(gold, [RELATION])}
-    predicted = list(aligned(read(path, args.pred_format, args.bio, gold), roles))
+    records, skipped = read(path, args.pred_format, args, gold)
+    predicted = list(aligned(records, roles))
+    may_lack_records = args.skip_bad or args.format in formats.WITH_UNANNOTATED
+    if skipped or (may_lack_records and len(predicted) > len(gold)):
+        predicted = paired_by_text(gold, predicted, skipped, str(path))
     with located(str(path)):
         check_paired(gold, predicted)
     if clashes := case_clashes(objects_of(gold, args.kinds), objects_of(predicted, args.kinds), rule):
@@ -145,16 +149,27 @@ def _has_scores(records: Sequence[Record]) -> bool:
     return any(item.score is not None for item in objects_of(records))
 
 
-def read(path: Path, format: str | None, bio: str, gold: Sequence[Record] | None = None) -> list[Record]:
-    """The records of a file of predictions, for `gold` if there is any. Only `dygie` differs for a gold file."""
-    format, strict = options.annotated_format(format, path), bio == "strict"
+def read(
+    path: Path,
+    format: str | None,
+    args: argparse.Namespace,
+    gold: Sequence[Record] | None = None,
+    is_gold: bool = False,
+) -> tuple[list[Record], int]:
+    """The records of gold or of the predictions, for `gold` if there is any; and how many bad ones were skipped."""
+    format, strict = options.annotated_format(format, path), args.bio == "strict"
     if format == TAGS:
         if gold is None:
             raise SetieError(f"{path}: tags hold no text; give the file that they belong to as --gold")
-        return list(trimmed(tags.read(path, gold, strict), name_of(path)))
-    if format == "conll":
-        return list(trimmed(conll.read(path, strict, gold), name_of(path)))
-    return list(formats.read(path, "dygie-predicted" if format == "dygie" else format))
+        records = tags.read(path, gold, strict)
+    elif format == "conll":
+        records = conll.read(path, strict, gold)
+    elif format == "dygie":
+        records = dygie.read_gold(path) if is_gold else dygie.read_predicted(path)
+    else:
+        records = formats.READERS[format](path)
+    screening = Screening(path, format, args.skip_bad, "--format" if is_gold else "--pred-format")
+    return list(screening.sound(records)), screening.bad
 
 
 def _labels(value: str) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 from .. import formats
 from ..errors import SetieError, located
 from ..formats import jsonl
-from ..formats.trimming import trimmed
+from ..formats.screening import Screening
 from ..io.spool import Spool
 from ..records import Record
 from ..schema import Schema, aligned
@@ -38,8 +38,8 @@ class GivenRecords:
     def __str__(self) -> str:
         return self._name
 
-    def read(self) -> Iterator[Record]:
-        return trimmed(jsonl.read_held(self._lines, str(self)), str(self))
+    def read(self, skip_bad: bool = False) -> Iterator[Record]:
+        return Screening(str(self), skip_bad=skip_bad).sound(jsonl.read_held(self._lines, str(self)))
 
     def _line(self, record: object, number: int) -> str:
         with located(f"{self}:{number}"):
@@ -49,7 +49,12 @@ class GivenRecords:
 
 
 def read_splits(
-    paths: Mapping[str, Path | GivenRecords], format: str, given: Schema, kinds: Collection[str], seed: int
+    paths: Mapping[str, Path | GivenRecords],
+    format: str,
+    given: Schema,
+    kinds: Collection[str],
+    seed: int,
+    skip_bad: bool = False,
 ) -> tuple[dict[str, Spool], Schema]:
     """The records of each split, and `given` grown to cover the objects of `kinds` in the training file.
 
@@ -61,16 +66,22 @@ def read_splits(
 
     def noted(split: str) -> Iterator[Record]:
         path = paths[split]
-        for record in aligned(formats.read(path, format) if isinstance(path, Path) else path.read(), roles):
+        records = formats.read(path, format, skip_bad=skip_bad) if isinstance(path, Path) else path.read(skip_bad)
+        for record in aligned(records, roles):
             spellings.add(record, kinds, str(path))
             outlines[split].append(Outline.of(record))
             yield record
 
-    spools = {}
+    spools, faults = {}, []
     for split, path in paths.items():
-        spools[split] = Spool(noted(split))
-        if not spools[split]:
-            raise SetieError(f"{path}: the file holds no records")
+        try:
+            spools[split] = Spool(noted(split))
+            if not spools[split]:
+                raise SetieError(f"{path}: the file holds no records")
+        except SetieError as error:  # one run lists the faults of every split
+            faults.append(str(error))
+    if faults:
+        raise SetieError("\n".join(dict.fromkeys(faults)))
     spellings.check()
     schema = _learnt(spools["train"], spellings.respelt(given), kinds, paths["train"])
     for split, path in paths.items():

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import SetieError
-from ..io.files import name_of
 from ..io.outputs import is_stream
 from ..io.spool import Spool
 from ..records import Record
@@ -38,7 +37,7 @@ from . import (
     tokens,
     uie,
 )
-from .trimming import trimmed
+from .screening import Screening
 
 __all__ = ["READERS", "TABLES", "WRITERS", "read", "stream", "write"]
 TABLES: dict[str, Callable[..., Iterator[Record]]] = {"csv": table.read_csv, "tsv": table.read_tsv}
@@ -90,7 +89,13 @@ WRITERS: dict[str, Callable[[Iterable[Record], Path | None], None]] = {
 
 
 def read(
-    path: Path, format: str = "jsonl", column: str | None = None, *, assumed: bool = False, unannotated: bool = False
+    path: Path,
+    format: str = "jsonl",
+    column: str | None = None,
+    *,
+    assumed: bool = False,
+    unannotated: bool = False,
+    skip_bad: bool = False,
 ) -> Iterator[Record]:
     """Read the records of a file, lazily and in order.
 
@@ -104,13 +109,14 @@ def read(
         assumed: Whether `format` is only the caller's default. If so, "text" refuses a file that looks like JSON.
         unannotated: Whether to keep the tasks of an annotation tool that were not completed. They would pass for texts
             without objects, so by default they are left out, and a warning counts them.
+        skip_bad: Whether to go on without the records that are malformed or too large. A warning lists and counts them.
 
     Returns:
         An iterator over the records.
 
     Raises:
         SetieError: `column` is given for a format that has none. During iteration: the file cannot be read, or a record
-            is malformed or too large. The message then reads `file:line: cause`.
+            is malformed or too large. The message then has a line `file:line: cause` for each of the first 20.
         KeyError: There is no such format.
 
     Example:
@@ -127,7 +133,8 @@ def read(
         reader = partial(reader, column=column)
     if unannotated and format in WITH_UNANNOTATED:
         reader = partial(reader, unannotated=True)
-    return trimmed(reader(path), name_of(path))
+    is_meant = format == "text" and not assumed  # any file may be wanted as lines of text
+    return Screening(path, None if is_meant else format, skip_bad).sound(reader(path))
 
 
 def write(records: Iterable[Record], path: Path | None, format: str = "jsonl") -> None:

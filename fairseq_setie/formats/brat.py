@@ -13,6 +13,7 @@ from .building import entity, relation
 from .faults import FaultCounter
 from .offsets import Marked, placed
 from .reading import of_one_record
+from .skipping import skippable
 
 LINE_END = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 """The characters at which `str.splitlines`, and so brat, ends a line."""
@@ -30,13 +31,14 @@ def read(path: Path) -> Iterator[Record]:
     remarks = FaultCounter("normalisations and notes left out")
     dropped = {"A": attributes, "M": attributes, "N": remarks, "#": remarks}
     for folder, id in _documents(path):
-        txt, anns = _find(folder, id, ".txt"), _annotation_files(folder, id)
-        if txt is None:
-            raise SetieError(f"{anns[0] if anns else folder / id}: there is no {id}.txt beside it")
-        text = "".join(line for _, line in of_one_record(read_lines(txt, newline=""), MAX_CHARACTERS))
-        if not anns:
-            bare.add(str(txt))
-        yield Record(id, text, _Annotations(anns, text, differing, dropped).objects())
+        with skippable():
+            txt, anns = _find(folder, id, ".txt"), _annotation_files(folder, id)
+            if txt is None:
+                raise SetieError(f"{anns[0] if anns else folder / id}: there is no {id}.txt beside it")
+            text = "".join(line for _, line in of_one_record(read_lines(txt, newline=""), MAX_CHARACTERS))
+            if not anns:
+                bare.add(str(txt))
+            yield Record(id, text, _Annotations(anns, text, differing, dropped).objects())
     for counter in differing, bare, attributes, remarks:
         counter.warn()
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import mode
 
 from .bio import OUTSIDE, TAG, UNLABELLED
 
@@ -28,7 +29,7 @@ class Columns:
         if len(_split(lines[0], None)) == 1:
             separator = next((mark for mark in "|;," if all(mark in line[1:] for line in lines)), None)
         rows = [_split(line, separator) for line in lines]
-        count = min(map(len, rows)) if separator else len(rows[0])
+        count = min(map(len, rows)) if separator else mode(map(len, rows))
         columns = list(zip(*(row for row in rows if len(row) == count), strict=True))
         if count == 1:
             if OUTSIDE in columns[0] and all(map(TAG.fullmatch, columns[0])):

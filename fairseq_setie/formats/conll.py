@@ -17,6 +17,7 @@ from .columns import Columns
 from .faults import FaultCounter
 from .levels import Levels, first_to_read
 from .reading import checked, of_one_record
+from .skipping import skippable
 from .writing import write_text
 
 Block = list[tuple[str, str]]
@@ -59,7 +60,8 @@ def read(path: Path, strict: bool = False, gold: Sequence[Record] | None = None)
         first = first_to_read([levels for _, levels in head], gold, name_of(path))
     for (place, id, header, words, _), levels in chain(head, decoded):
         objects = levels[0] if len(levels) == 1 else dict.fromkeys(chain.from_iterable(levels[first:]))
-        yield checked(words.record(id, objects, header or None), place)
+        with skippable():
+            yield checked(words.record(id, objects, header or None), place)
 
 
 def _sentences(path: Path) -> Iterator[_Sentence]:
@@ -76,11 +78,12 @@ def _sentences(path: Path) -> Iterator[_Sentence]:
         while block and _is_comment(block[0][1], columns):
             header |= {id or name: value for id, name, value in _FIELD.findall(block.pop(0)[1])}
         if block or "id" in header:
-            cells = _parse(block, columns)
-            with located(place):
-                words = Tokenised([token or " " for token in cells[columns.token]])
-            id = header.pop("id", None) or header.get("sent_id") or str(number)
-            yield _Sentence(place, id, header, words, [cells[index] for index in columns.tags])
+            with skippable():
+                cells = _parse(block, columns)
+                with located(place):
+                    words = Tokenised([token or " " for token in cells[columns.token]])
+                id = header.pop("id", None) or header.get("sent_id") or str(number)
+                yield _Sentence(place, id, header, words, [cells[index] for index in columns.tags])
             number += 1
     unread.warn()
 

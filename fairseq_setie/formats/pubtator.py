@@ -13,8 +13,9 @@ from .building import entity, relation
 from .faults import FaultCounter
 from .offsets import Marked, placed
 from .reading import checked, of_one_record
+from .skipping import skippable
 
-PASSAGE = re.compile(r"(?P<id>[^|\t]+)\|(?P<part>[ta])\|(?P<text>.*)")
+_PASSAGE = re.compile(r"(?P<id>[^|\t]+)\|(?P<part>[ta])\|(?P<text>.*)")
 _EXPECTED = "expected `ID|t|title`, `ID|a|abstract`, or with tabs `ID start end text type concept` or `ID label A B`"
 
 
@@ -23,7 +24,8 @@ def read(path: Path) -> Iterator[Record]:
     differing = FaultCounter(f"{file}: recorded texts that differ from the text at their offsets, which was used")
     unplaced = FaultCounter(f"{file}: relations with a concept that has no mention, and so is implicit")
     for lines in _documents(path):
-        yield checked(_Document(lines).record(differing, unplaced), lines[0][0])
+        with skippable():
+            yield checked(_Document(lines).record(differing, unplaced), lines[0][0])
     differing.warn()
     unplaced.warn()
 
@@ -34,7 +36,7 @@ def _documents(path: Path) -> Iterator[list[tuple[str, str]]]:
 
     def number(pair: tuple[str, str]) -> int:
         nonlocal titles
-        titles += bool((passage := PASSAGE.match(pair[1])) and passage["part"] == "t")
+        titles += bool((passage := _PASSAGE.match(pair[1])) and passage["part"] == "t")
         return titles
 
     lines = ((place, line.removesuffix("\n")) for place, line in read_lines(path) if line.strip())
@@ -55,7 +57,7 @@ class _Document:
                 check_counts(objects=len(self.marks) + len(self.relations))
 
     def _add(self, place: str, line: str) -> None:
-        if passage := PASSAGE.fullmatch(line):
+        if passage := _PASSAGE.fullmatch(line):
             self.id = self.id or passage["id"].strip()
             self._check_id(passage["id"].strip())
             if passage["part"] in self.parts:

@@ -12,6 +12,7 @@ from ..io.files import LONGEST_RECORD, Placed, is_unicode, name_of, read_lines, 
 from ..io.nesting import check_nesting
 from ..records import MAX_CHARACTERS, Record, check_size
 from . import json_array
+from .skipping import skippable
 from .unread import Known, Unread
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 def parse_lines(path: Path, parse: Callable[[str, str], Parsed], longest: int = LONGEST_RECORD) -> Iterator[Record]:
     """Yield the records of `parse(line, id)` for each non-blank line. The id counts those lines from 1.
 
-    A `ValueError` from `parse` becomes `SetieError("file:line: cause")`.
+    A `ValueError` from `parse` becomes `SetieError("file:line: cause")`, and that line can be skipped.
     """
     return _parse_each(read_lines(path, longest=longest), parse)
 
@@ -69,10 +70,10 @@ def parse_items(
 def _parse_each(pieces: Placed, parse: Callable[[str, str], Parsed]) -> Iterator[Record]:
     non_blank = ((place, piece.strip()) for place, piece in pieces if piece.strip())
     for number, (place, piece) in enumerate(non_blank, 1):
-        with located(place):
-            parsed = parse(piece, str(number))
-        for record in parsed if isinstance(parsed, list) else [parsed]:
-            yield checked(record, place)
+        with skippable():
+            with located(place):
+                parsed = parse(piece, str(number))
+            yield from [checked(record, place) for record in (parsed if isinstance(parsed, list) else [parsed])]
 
 
 def checked(record: Record, place: str) -> Record:

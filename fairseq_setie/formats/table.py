@@ -12,6 +12,7 @@ from ..io.files import LONGEST_RECORD, read_lines
 from ..records import Record
 from .faults import FaultCounter
 from .reading import checked, of_one_record
+from .skipping import skippable
 from .table_header import Header
 
 logger = logging.getLogger(__name__)
@@ -46,17 +47,22 @@ def _read(path: Path, delimiters: str, column: str | None) -> Iterator[Record]:
         logger.warning("%s: this is the header; what stands above it was skipped", head[header.start][0])
     empty = FaultCounter("rows without a text, which are records all the same")
     id_indices = [index for index in header.matches("id") if index != text_index]
-    for number, (place, cells) in enumerate(_rows(chain(head[header.end :], lines), header), 1):
-        id = cells[id_indices[0]].strip() if id_indices else ""
-        text, meta = cells[text_index], header.fields(cells, but=text_index)
-        empty.add(place, not text.strip())
-        yield checked(Record(id or str(number), text, meta=meta or None), place)
+    for number, place, row in _rows(chain(head[header.end :], lines), header):
+        with skippable():
+            cells = _as_wide_as(header, row, place)
+            id = cells[id_indices[0]].strip() if id_indices else ""
+            text, meta = cells[text_index], header.fields(cells, but=text_index)
+            empty.add(place, not text.strip())
+            yield checked(Record(id or str(number), text, meta=meta or None), place)
     empty.warn()
 
 
-def _rows(lines: Iterator[tuple[str, str]], header: Header) -> Iterator[tuple[str, list[str]]]:
-    """Yield (`file:line`, cells) for each row that is not blank. A quoted cell may span several lines."""
-    for place, line in lines:
+def _rows(lines: Iterator[tuple[str, str]], header: Header) -> Iterator[tuple[int, str, list[str]]]:
+    """Yield (number, `file:line`, cells) for each row that is not blank. A quoted cell may span several lines.
+
+    The numbers count blank rows too, as a spreadsheet does.
+    """
+    for number, (place, line) in enumerate(lines, 1):
         if not line.strip(f" \t\n{header.delimiter}"):
             continue
         rest = (_AFTER_LAST_QUOTE.sub("", part) for _, part in of_one_record(chain([(place, line)], lines)))
@@ -64,13 +70,18 @@ def _rows(lines: Iterator[tuple[str, str]], header: Header) -> Iterator[tuple[st
         try:
             cells = next(reader)
         except csv.Error as error:
-            if header.delimiter in ",;" or reader.line_num > 1:
-                raise SetieError(
-                    f"{place}: cannot read this row ({error}); "
-                    'a cell that starts with " must end with one, and double any " inside it'
-                ) from None
+            fault = SetieError(
+                f"{place}: cannot read this row ({error}); "
+                'a cell that starts with " must end with one, and double any " inside it'
+            )
+            if reader.line_num > 1:  # it may have swallowed other rows, so it cannot be skipped
+                raise fault from None
+            if header.delimiter in ",;":
+                with skippable():
+                    raise fault from None
+                continue
             cells = line.removesuffix("\n").split(header.delimiter)  # many programs never quote between tabs
-        yield place, _as_wide_as(header, cells, place)
+        yield number, place, cells
 
 
 def _as_wide_as(header: Header, cells: list[str], place: str) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..errors import SetieError
 from ..io.files import name_of, read_lines
 from ..records import MAX_CHARACTERS, Record
+from .recognising import likelier_format
 
 _JSON = re.compile(r"""\s*(?:(?:\[\s*)?\{\s*(?:"[^"]*"\s*:|$)|\[\s*$)""")
 """The start of a JSON object or of an array of them."""
@@ -23,8 +24,9 @@ def read_unless_json(path: Path) -> Iterator[Record]:
     records = read(path)
     for record in records:
         if _JSON.match(record.text):
+            format = likelier_format(path, "text") or "jsonl"
             raise SetieError(
-                f"{name_of(path)}:{record.id}: this looks like JSON; pass --format jsonl to read records, "
+                f"{name_of(path)}:{record.id}: this looks like JSON; pass --format {format} to read records, "
                 "or --format text to take each line as it stands"
             )
         yield record

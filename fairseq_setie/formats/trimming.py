@@ -6,13 +6,18 @@ from dataclasses import replace
 from ..errors import located
 from ..records import Argument, Object, Record, Span
 from .faults import FaultCounter
+from .skipping import skippable
 
 
 def trimmed(records: Iterable[Record], file: str) -> Iterator[Record]:
     """`records` without outer white space in spans, labels, roles and types. Warnings count the changes."""
     trimmer = _Trimmer(file)
     for record in records:
-        yield trimmer.record(record) if _is_padded(record) else record
+        if not _is_padded(record):
+            yield record
+            continue
+        with skippable():
+            yield trimmer.record(record)
     for counter in trimmer.spans, trimmer.blank, trimmer.names:
         counter.warn()
 

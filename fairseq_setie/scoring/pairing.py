@@ -1,10 +1,14 @@
 """Checking that predictions and gold hold the same texts in the same order."""
 
+import logging
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from itertools import count
 
 from ..errors import SetieError
 from ..records import Record
+
+logger = logging.getLogger(__name__)
 
 
 def check_paired(gold: Sequence[Record], predicted: Sequence[Record]) -> None:
@@ -30,6 +34,28 @@ def check_paired(gold: Sequence[Record], predicted: Sequence[Record]) -> None:
                 f"record {number} (id {found.id}) differs from gold {difference}; "
                 "records pair by position, so predict from the gold file, in its own format"
             )
+
+
+def paired_by_text(gold: Sequence[Record], predicted: Sequence[Record], skipped: int, file: str) -> list[Record]:
+    """The prediction for each record of `gold`, when records were left out of either file, so that positions differ.
+
+    Up to `skipped` records of gold may lack one. They get an empty prediction, so that skipping hides no miss.
+    """
+    by_text: dict[str, deque[Record]] = defaultdict(deque)
+    for record in predicted:
+        by_text[record.text].append(record)
+    found = [by_text[record.text].popleft() if by_text[record.text] else None for record in gold]
+    missing = [record for record, prediction in zip(gold, found, strict=True) if prediction is None]
+    if len(missing) > skipped:
+        raise SetieError(
+            f"{file}: no prediction has the text of {len(missing):,} records of gold (the first: {missing[0].id}); "
+            "predict from the gold file, in its own format"
+        )
+    logger.warning(
+        f"{file}: records were paired by their texts; predictions without gold, which are not scored: "
+        f"{sum(map(len, by_text.values())):,}; gold without a prediction, whose objects are missed: {len(missing):,}"
+    )
+    return [prediction or Record(record.id, record.text) for record, prediction in zip(gold, found, strict=True)]
 
 
 def _difference(gold: Record, predicted: Record) -> str | None:

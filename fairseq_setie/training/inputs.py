@@ -12,6 +12,7 @@ FORMAT = Option(
     metavar="FORMAT",
     choices=lambda: READERS,
 )
+SKIP_BAD = Option("go on without the records that have faults, and count them", bool)
 
 
 def named_format(path: Path | None) -> str | None:

@@ -16,7 +16,7 @@ from ..set_learning.sampling import STRATEGIES, Sampling
 from ..text.passages import BUDGET
 from ..text.sources import MAX_WINDOW
 from . import values
-from .inputs import FORMAT, files_read
+from .inputs import FORMAT, SKIP_BAD, files_read
 from .option import OVERWRITE, Option, as_word
 from .retrieval_options import RetrievalOptions
 from .values import count, positive, share
@@ -50,6 +50,7 @@ class PrepareOptions(RetrievalOptions):
     test: Annotated[Split | None, _split_option("the test data, which is only scored")] = None
     _: KW_ONLY
     format: Annotated[str | None, FORMAT] = None
+    skip_bad: Annotated[bool, SKIP_BAD] = False
     out: Annotated[str | Path, Option("the folder to write the prepared data to", Path, "DATA")]
     overwrite: Annotated[bool, OVERWRITE] = False
     kinds: Annotated[

@@ -39,7 +39,7 @@ def write_data(options: PrepareOptions, folder: Path) -> None:
     backbone, origins = options.chosen_backbone, options.splits
     given = read_schema(Path(options.schema)) if options.schema else Schema()
     format = annotated_format(options.format, next(iter(options.paths), None))
-    splits, schema = read_splits(origins, format, given, options.kinds or target.kinds, options.seed)
+    splits, schema = read_splits(origins, format, given, options.kinds or target.kinds, options.seed, options.skip_bad)
     if missing := [each for each in options.kinds or () if each not in schema.kinds]:
         raise SetieError(f"{origins['train']}: there is no {missing[0]} to learn from")
 
