@@ -97,7 +97,8 @@ def test_a_full_disk_leaves_no_file(tmp_path, format):
         yield Record("1", "a")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    with pytest.raises(SetieError, match="out: No space left on device; free some space"):
+    place = tempfile.gettempdir() if format in formats.TABLES else "out"  # a table waits there for its columns
+    with pytest.raises(SetieError, match=f"{place}: No space left on device; free some space"):
         formats.write(records(), tmp_path / "out", format)
     assert not list(tmp_path.iterdir())
 

@@ -1,5 +1,6 @@
 import csv
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -44,6 +45,11 @@ def flat(tmp_path):
 )
 def test_a_table_however_it_is_saved(read, format, content):
     assert read(content, format=format) == [Record("a", TEXT, meta={"id": "a"})]
+
+
+def test_ids_count_the_files_own_rows(read):
+    records = read(f"Reviews\nn,text\n1,{QUOTED}\n,\n\n4,last\n")
+    assert [record.id for record in records] == ["1", "4"]
 
 
 def test_one_column_needs_no_name_and_is_never_split(read):
@@ -124,6 +130,38 @@ def test_no_cell_becomes_a_formula(flat, text):
     [row] = flat(Record(text, text, (Object("event", text, (argument,) * 3),)))
     assert row["text"] == f"'{text}"
     assert all(cell.startswith("'") for name, cell in row.items() if name != "kind")
+
+
+def test_the_users_columns_are_kept(read, flat):
+    [record] = read("ID,shop,label,meta.label,=n,text,change\nx,@A,good,too,=1+1,Tea,-2.5\n")
+    entity = Object("entity", "dish", (Argument.at("Tea", "mention", [(0, 3)]),))
+    rows = flat(replace(record, objects=(entity, entity)))
+    own = {"shop": "'@A", "meta.meta.label": "good", "meta.label": "too", "'=n": "'=1+1", "change": "-2.5"}
+    assert len(rows) == 2 and rows[0] == rows[1]
+    assert (rows[0]["id"], rows[0]["label"], list(rows[0].items())[-5:]) == ("x", "dish", list(own.items()))
+    assert "ID" not in rows[0]
+
+
+RECORDS = [Record("1", "a"), Record("2", "b", meta={"id": 7, "tags": ["é"], "n": None}), Record("3", "c", meta="-1+1")]
+
+
+def test_any_meta_becomes_columns(flat):
+    assert flat(*RECORDS) == [
+        {"id": "1", "text": "a"},
+        {"id": "2", "text": "b", "meta.id": "7", "tags": '["é"]'},
+        {"id": "3", "text": "c", "meta": "'-1+1"},
+    ]
+
+
+def test_a_stream_has_the_columns_of_its_first_record(capsys, caplog):
+    def arriving():
+        yield RECORDS[1]
+        assert "other_arguments,meta.id,tags,n\r\n2,b," in capsys.readouterr().out
+        yield RECORDS[2]
+
+    formats.stream(arriving(), None, "csv")
+    assert capsys.readouterr().out.startswith("3,c,")
+    assert "fields of meta left out, since the first record lacks them; with --out FILE all are kept: 1" in caplog.text
 
 
 def test_a_cell_is_cut_to_what_excel_holds(flat, caplog):
