@@ -11,7 +11,6 @@ from pathlib import Path
 from fairseq_setie import Argument, Extractor, Record, formats
 from fairseq_setie.decoding import Decoding
 from fairseq_setie.decoding.choice import choose
-from fairseq_setie.models.seq2seq.predict import likely_sets
 from fairseq_setie.scoring import Rule, evaluate
 
 NO_SPACE_BEFORE = re.compile(r"[.,!?;:%)\]]+|n't|'(s|re|ve|ll|d|m)", re.IGNORECASE)
@@ -43,13 +42,15 @@ def main():
     config, rule = extractor.config, Rule.for_gold(gold)
 
     def show(name, found, **settings):
-        rules = config.calibration, Decoding(**settings)
+        rules = config.calibration, Decoding(**settings), config.schema
         chosen = [[item for sets in windows for item in choose(sets, *rules)] for windows in found]
         predicted = [replace(record, objects=tuple(objects)) for record, objects in zip(gold, chosen, strict=True)]
         result = evaluate(gold, predicted, rule)[0].to_dict()
         print(f"{name}: F1 {result['f1']:.2f}, calibration error {result['calibration_error']:.1f}", flush=True)
 
-    found, wide = (likely_sets(extractor.model, config, gold, Decoding(beam)) for beam in (Decoding.beam, 16))
+    found, wide = (
+        config.kind.likely_sets(extractor.model, config, gold, Decoding(beam)) for beam in (Decoding.beam, 16)
+    )
     show("best sequence", found, best_sequence=True)
     show("set decoding", found)
     show("with beam 16", wide)

@@ -19,12 +19,14 @@ from fairseq_setie.scoring import Counts, Rule, count, headline
 from fairseq_setie.set_learning.sampling import Sampling
 
 BACKBONES = {
+    "spans": "FacebookAI/roberta-base",
     "pointer": "facebook/bart-base",
     "rebel": "facebook/bart-base",
     "text2event": "google-t5/t5-small",
     "sel": "google-t5/t5-small",
 }
-RELATIONS, EVENTS, ENTITIES = ("pointer", "rebel", "sel"), ("pointer", "text2event", "sel"), ("pointer", "sel")
+ANY = "spans", "pointer"
+RELATIONS, EVENTS, ENTITIES = (*ANY, "rebel", "sel"), (*ANY, "text2event", "sel"), (*ANY, "sel")
 SETS = {
     "ASTE-V2": ("aste-v2/*/*.txt", "aste", "relation", RELATIONS),
     "ASTE-V1": ("aste-v1/*/*.txt", "aste-v1", "relation", RELATIONS),
@@ -39,13 +41,13 @@ SETS = {
     "PHEE, UIE's form": ("phee/uie/*.json", "uie", "event", EVENTS),
     "GENIA": ("genia/*.jsonlines", "genia", "entity", ENTITIES),
     "MultiCoNER, English": ("multiconer2/en-*.conll", "conll", "entity", ENTITIES),
-    "MultiCoNER, others": ("multiconer2/[zh][hi]-*.conll", "conll", "entity", ("pointer",)),  # T5 lacks these scripts
-    "Chia": ("chia", "brat", "entity", ("pointer",)),  # only the pointer has discontinuous spans
+    "MultiCoNER, others": ("multiconer2/[zh][hi]-*.conll", "conll", "entity", ANY),  # T5 lacks these scripts
+    "Chia": ("chia", "brat", "entity", ANY),  # a text target has no discontinuous spans
 }
 
 
 def round_trip(records, kind, target, backbone):
-    """F1 by the default rule, and by strings. The reference ordering goes through the grammar's parser."""
+    """F1 by the default rule, and by strings. The reference ordering goes through the target's parser."""
     schema = Schema()
     for record in records:
         schema.learn(record.objects)
@@ -55,7 +57,8 @@ def round_trip(records, kind, target, backbone):
     for record in records:
         found = []
         for example in examples_of(record, config, "", Counter()):
-            (ids,) = config.target.sequences(example.units, Sampling(count=1).orderings(example.units, ""))
+            written = example if target == "spans" else example.units
+            (ids,) = config.target.sequences(written, Sampling(count=1).orderings(example.units, ""))
             found += config.target.parse(ids, example.source)
         totals = [
             total + count(record.objects, found, measure, rule, record.text)
@@ -65,8 +68,8 @@ def round_trip(records, kind, target, backbone):
 
 
 def main():
-    backbones = {target: pretrained.describe(name) for target, name in BACKBONES.items()}
-    print(f"| Data | {' | '.join(f'`{target}`' for target in BACKBONES)} |\n|---|--:|--:|--:|--:|")
+    backbones = {target: pretrained.describe(name, encoder=target == "spans") for target, name in BACKBONES.items()}
+    print(f"| Data | {' | '.join(f'`{target}`' for target in BACKBONES)} |\n|---{'|--:' * len(BACKBONES)}|")
     for name, (pattern, format, kind, targets) in SETS.items():
         records = [record for path in sorted(Path(sys.argv[1]).glob(pattern)) for record in formats.read(path, format)]
         if records:

@@ -2,7 +2,7 @@
 
     python benchmarks/training.py DATA [--updates 8]
 
-DATA is a folder from `setie prepare`, with the default BART backbone and pointer target.
+DATA is a folder from `setie prepare`, with --target pointer and its default BART backbone.
 """
 
 import argparse

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .set_learning.orderings import nearest_orderings
     from .training.api import prepare, train
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = [
     "Argument",
     "Extractor",

@@ -83,7 +83,7 @@ class Extractor:
                 validation chose.
             best_sequence: Return the objects of the likeliest sequence, in place of those that are likely over the
                 whole beam.
-            constrained: Whether the search may generate only what the target format's grammar allows.
+            constrained: Whether the output must follow the target format's grammar and the schema's rules.
             precision: "fp32", "bf16" or "int8". The last two are faster, and change a few results.
             index: For a model that reads context: an index's folder or URL, which is searched as in training, or a
                 `Retriever` with settings of its own. Without one, each input must be a record that has context.

@@ -80,6 +80,11 @@ class Argument:
         """Whether the argument has neither spans nor text, as the aspect of "Too salty!" does."""
         return not self.spans and self.text is None
 
+    @property
+    def width(self) -> int:
+        """The number of its characters that are not white space."""
+        return len("".join((self.text or "").split()))
+
     def to_dict(self) -> dict[str, Any]:
         """Return the argument's JSON form, without the fields that are empty."""
         spans, mentions = [list(span) for span in self.spans], [list(span) for span in self.mentions]

@@ -1,6 +1,7 @@
 """The schema: which labels, roles and types exist, and what they are called in words."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
@@ -18,6 +19,19 @@ _USUAL_NAMES = {
     "ORG": "organization",
     "MISC": "miscellaneous",
 }
+
+SELF_RELATIONS, MULTIPLE_RELATIONS = "self-relations", "multiple-relations"
+MULTIPLE_TYPES, OVERLAPS = "multiple-types", "overlapping-entities"
+FREE_ARGUMENTS = {RELATION: "free-relation-arguments", EVENT: "free-event-arguments"}
+RULES = {
+    SELF_RELATIONS: {RELATION},
+    MULTIPLE_RELATIONS: {RELATION},
+    MULTIPLE_TYPES: {ENTITY},
+    OVERLAPS: {ENTITY},
+    FREE_ARGUMENTS[RELATION]: {ENTITY, RELATION},
+    FREE_ARGUMENTS[EVENT]: {ENTITY, EVENT},
+}
+"""What a schema can forbid, each with the kinds of object that it concerns. A free argument is no entity."""
 
 
 @dataclass
@@ -38,6 +52,14 @@ class Schema:
     """The relation labels whose arguments may be swapped."""
     names: dict[str, str] = field(default_factory=dict)
     """What to call a label, role or type in words, where `name` would derive it badly from its spelling."""
+    forbid: list[str] = field(default_factory=list)
+    """Those of `RULES` that no output has. Preparing adds all that the training data never shows."""
+    allow: list[str] = field(default_factory=list)
+    """Those of `RULES` that stay possible even so."""
+    longest_argument: int = 0
+    """The most characters of an argument, not counting white space."""
+    events_per_trigger: int = 1
+    """The most events that have one label and one trigger."""
 
     def labels(self, kind: str) -> dict[str, list[str]]:
         return {ENTITY: self.entities, RELATION: self.relations, EVENT: self.events}[kind]
@@ -45,6 +67,11 @@ class Schema:
     @property
     def kinds(self) -> list[str]:
         return [kind for kind in KINDS if self.labels(kind)]
+
+    @property
+    def rules(self) -> list[str]:
+        """Those of `RULES` that concern its kinds."""
+        return [rule for rule, kinds in RULES.items() if kinds <= set(self.kinds)]
 
     @property
     def all_types(self) -> list[str]:
@@ -72,20 +99,25 @@ class Schema:
         return " ".join(spaced.lower().split()) or label
 
     def learn(self, objects: Iterable[Object]) -> None:
-        """Add the labels, roles and types of `objects`. Raises `ValueError` if a label's roles conflict."""
+        """Add the labels, roles and types of one text's `objects`. Raises `ValueError` if a label's roles conflict."""
+        events: set[Object] = set()
         for item in objects:
             roles = [argument.role for argument in item.arguments]
             known = self.labels(item.kind).setdefault(item.label, roles[:1] if item.kind == EVENT else roles)
             if item.kind == EVENT:
                 known[1:] = sorted({*known[1:], *roles[1:]})
+                events.add(item)
             if known[0] != roles[0] or (item.kind == RELATION and known != roles):
                 raise ValueError(f"the {item.kind} {item.label} has the roles {roles} here, but {known} elsewhere")
             for argument in item.arguments:
                 self.discontinuous |= len(argument.spans) > 1
+                self.longest_argument = max(self.longest_argument, argument.width)
                 if argument.implicit and argument.role not in self.implicit:
                     self.implicit.append(argument.role)
                 if item.kind != ENTITY and argument.type not in self.types.setdefault(argument.role, []):
                     self.types[argument.role].append(argument.type)
+        triggers = Counter((item.label, item.arguments[0]) for item in events)
+        self.events_per_trigger = max(1, self.events_per_trigger, *triggers.values())
 
     def only(self, kinds: Collection[str]) -> "Schema":
         """A copy with only the labels of `kinds`, sorted so that it does not depend on the order of the data."""

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 
 from fairseq_setie import Argument, Object, Record, formats
 from fairseq_setie.data.examples import examples_of
+from fairseq_setie.data.summary import Summary
 from fairseq_setie.models.backbones import pretrained
 from fairseq_setie.models.config import ModelConfig
 from fairseq_setie.models.table import all_targets, kind_for
@@ -139,10 +141,19 @@ def config_for(records, backbone, target="pointer", window=512, **options):
     schema = Schema()
     for record in records:
         schema.learn(record.objects)
-    architecture, tokenizer = pretrained.describe(backbone, encoder=target == "bio")
+    architecture, tokenizer = pretrained.describe(backbone, encoder=target in ("bio", "spans"))
     return ModelConfig(
         kind_for(target), target, schema.only(all_targets()[target].kinds), tokenizer, architecture, window, **options
     )
+
+
+def restricted(config, records):
+    """`config`, with all forbidden that `records` never show, as `setie prepare` leaves it."""
+    summary = Summary(config.schema)
+    for record in records:
+        for example in examples_of(record, config, record.id, Counter()):
+            summary.add_example(example, 1, 1)
+    return replace(config, schema=summary.restricted())
 
 
 def untrained(config, backbone):

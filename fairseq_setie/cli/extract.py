@@ -29,7 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--beam", type=options.positive, help="hypotheses kept while decoding (default: 8)")
     add("--threshold", type=options.share, help="keep the objects whose score is above this (default: the model's)")
     add("--best-sequence", action="store_true", default=None, help="keep the objects of the likeliest sequence instead")
-    add("--unconstrained", dest="constrained", action="store_false", default=None, help="ignore the target's grammar")
+    add(
+        "--unconstrained",
+        dest="constrained",
+        action="store_false",
+        default=None,
+        help="ignore grammar and schema rules",
+    )
     add("--precision", choices=("fp32", "bf16", "int8"), help="less is faster, and changes a little (default: fp32)")
     add("--device", choices=("cpu", "cuda"), help="default: cuda, if there is one")
     add("--shard", type=_shard, metavar="I/N", help="only the I-th of N equal parts of the input, counted from 1")

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -103,7 +104,7 @@ def _learnt(records: Iterable[Record], given: Schema, kinds: Collection[str], pa
                 if (listed := given.labels(item.kind)) and item.label not in listed:
                     raise ValueError(f"the schema has no {item.kind} {item.label!r}, only {', '.join(listed)}")
             schema.learn(objects)
-    return schema.only(kinds)
+    return replace(schema.only(kinds), forbid=[rule for rule in schema.rules if rule in schema.forbid])
 
 
 def _no_objects(split: str, path: Path | GivenRecords, kinds: Collection[str]) -> SetieError:

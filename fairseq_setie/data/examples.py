@@ -48,7 +48,7 @@ def examples_of(record: Record, config: ModelConfig, seed: str, notes: Counter[s
     random, examples = Random(seed), []
     for source, objects in zip(sources, map(in_reference_order, held), strict=True):
         kept = list(config.target.compatible(objects))
-        notes[LEFT_OUT + "an overlap with another, which needs --target pointer"] += len(objects) - len(kept)
+        notes[LEFT_OUT + config.target.clash] += len(set(objects) - set(kept))
         examples.append(Example(source, kept, config.target.units(kept, source, random)))
     return examples
 

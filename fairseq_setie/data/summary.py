@@ -2,12 +2,13 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ..errors import SetieError
 from ..models.config import ModelConfig
 from ..records import Record
+from ..schema import Schema
+from ..targets.rules import broken
 from ..targets.units import Example
 
 logger = logging.getLogger(__name__)
@@ -18,7 +19,7 @@ _SHOWN = 12
 
 @dataclass
 class Summary:
-    kinds: Sequence[str]
+    schema: Schema
     records: int = 0
     sources: int = 0
     orderings: int = 0
@@ -27,6 +28,8 @@ class Summary:
     """The most subwords of text in one source, without its prompt, special tokens and context."""
     longest_target: int = 0
     cuts: set[str] = field(default_factory=set)
+    shown: set[str] = field(default_factory=set)
+    """Those of the schema's rules that an example breaks."""
     labels: dict[str, Counter[str]] = field(default_factory=dict)
     notes: Counter[str] = field(default_factory=Counter)
     first_noted: dict[str, str] = field(default_factory=dict)
@@ -36,7 +39,7 @@ class Summary:
         """Count a record and its labels. Call it after `examples_of` has added the record's notes to `notes`."""
         self.records += 1
         for item in record.objects:
-            if item.kind in self.kinds:
+            if self.schema.labels(item.kind):
                 self.labels.setdefault(item.kind, Counter())[item.label] += 1
         for note, count in self.notes.items():
             if count:
@@ -50,6 +53,7 @@ class Summary:
         self.longest_source = max(self.longest_source, source.end_positions[-1] + 1 - source.start_positions[0])
         self.longest_target = max(self.longest_target, length)
         self.cuts |= example.cuts
+        self.shown |= broken(example.objects, self.schema, set(self.schema.rules) - self.shown)
 
     def report(self, split: str) -> None:
         logger.info(f"{split}: {self.records:,} records in {self.sources:,} windows, with {self.orderings:,} orderings")
@@ -59,6 +63,11 @@ class Summary:
             logger.info(f"  {labels.total():,} of the kind {kind}: {', '.join(shown)}")
         for note, id in sorted(self.first_noted.items()):
             logger.warning(f"  {note}: {self.notes[note]:,} (the first in record {id})")
+
+    def restricted(self) -> Schema:
+        """The schema, which now forbids all that this split never shows and that it does not allow outright."""
+        possible = {*self.shown, *self.schema.allow}
+        return replace(self.schema, forbid=[rule for rule in self.schema.rules if rule not in possible])
 
     def recorded_in(self, config: ModelConfig) -> ModelConfig:
         """`config`, with this split's lengths and kinds of cut, so that extraction windows text as training did."""

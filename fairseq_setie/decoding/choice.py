@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from ..records import Object
+from ..schema import Schema
+from ..targets.rules import consistent
 from .calibration import Calibration
 from .marginals import Sets, above, emptiness, likeliest, marginals
 from .options import Decoding
 
 
-def choose(sets: Sets, calibration: Calibration, decoding: Decoding) -> list[Object]:
+def choose(sets: Sets, calibration: Calibration, decoding: Decoding, schema: Schema) -> list[Object]:
     """The objects to return for one window, with their scores."""
     mass = marginals(sets, calibration.temperature)
     cutoff = calibration.cutoff if decoding.threshold is None else calibration.marginal(decoding.threshold)
@@ -17,4 +19,5 @@ def choose(sets: Sets, calibration: Calibration, decoding: Decoding) -> list[Obj
     else:
         vetoed = decoding.threshold is None and emptiness(sets) > calibration.veto
         chosen = {} if vetoed else above(mass, cutoff)
-    return [replace(item, score=calibration.score(marginal)) for item, marginal in chosen.items()]
+    kept = consistent(chosen, schema) if decoding.constrained else chosen
+    return [replace(item, score=calibration.score(marginal)) for item, marginal in kept.items()]

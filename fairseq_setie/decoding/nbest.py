@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from ..records import Object
+from ..schema import Schema
 from .calibration import Calibration
 from .choice import choose
 from .marginals import Sets
@@ -15,21 +16,23 @@ Weighed = tuple[float, list[Object]]
 """The log-probability of a set of objects, and the set."""
 
 
-def n_best(windows: Sequence[Sets], calibration: Calibration, decoding: Decoding, n: int) -> list[list[Object]]:
+def n_best(
+    windows: Sequence[Sets], calibration: Calibration, decoding: Decoding, schema: Schema, n: int
+) -> list[list[Object]]:
     """Up to `n` distinct sets for the windows of one record: the prediction, and then the likeliest others.
 
     A set's probability is the sum over its orderings, and the product over the windows.
     """
-    predicted = list(chain(*(choose(sets, calibration, decoding) for sets in windows)))
+    predicted = list(chain(*(choose(sets, calibration, decoding, schema) for sets in windows)))
     likeliest: list[Weighed] = [(0.0, [])]
     for sets in windows:
-        here = _distinct(sets, calibration)
+        here = _distinct(sets, calibration, schema)
         joined = [(first + second, before + objects) for first, before in likeliest for second, objects in here]
         likeliest = sorted(joined, key=lambda each: -each[0])[:n]
     return [predicted, *(objects for _, objects in likeliest if _unscored(objects) != _unscored(predicted))][:n]
 
 
-def _distinct(sets: Sets, calibration: Calibration) -> list[Weighed]:
+def _distinct(sets: Sets, calibration: Calibration, schema: Schema) -> list[Weighed]:
     best, groups = sets[0][1], dict[frozenset[Object], list[int]]()
     for index, (objects, _) in enumerate(sets):
         groups.setdefault(_unscored(objects), []).append(index)
@@ -38,7 +41,7 @@ def _distinct(sets: Sets, calibration: Calibration) -> list[Weighed]:
         first = indices[0]
         in_front = [sets[first], *sets[:first], *sets[first + 1 :]]
         log_prob = best + math.log(sum(math.exp(sets[index][1] - best) for index in indices))
-        return log_prob, choose(in_front, calibration, Decoding(best_sequence=True))
+        return log_prob, choose(in_front, calibration, Decoding(best_sequence=True), schema)
 
     return [weighed(indices) for indices in groups.values()]
 

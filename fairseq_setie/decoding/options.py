@@ -16,7 +16,7 @@ class Decoding:
     best_sequence: bool = False
     """Keep the objects of the likeliest hypothesis, not those with high marginals. `threshold` still applies."""
     constrained: bool = True
-    """Whether the search may generate only what the target format's grammar allows."""
+    """Whether the output must follow the target format's grammar and the schema's rules."""
 
     def __post_init__(self) -> None:
         if self.beam < 1:

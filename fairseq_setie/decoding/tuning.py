@@ -10,7 +10,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..records import EVENT, TRIGGER, Object, Record
+from ..schema import Schema
 from ..scoring import Counts, Rule, count
+from ..targets.rules import consistent
 from .calibration import Calibration
 from .marginals import Sets, above, bare, emptiness, marginals
 
@@ -39,17 +41,17 @@ def fitted_line(sums: Tensor) -> tuple[float, float]:
     return slope, (y - slope * x) / n
 
 
-def tuning_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
+def tuning_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule, schema: Schema) -> Tensor:
     """One record's statistics under every setting, as [vetoes, temperatures, cutoffs, 8]. They add up over records.
 
     The last axis holds hits, gold and predicted, and then the five `moments` of the kept objects.
     """
     empties = [emptiness(sets) for sets in windows]
-    of_kept = cache(lambda kept: _grid_sums(gold, list(compress(windows, kept)), measure, rule))
+    of_kept = cache(lambda kept: _grid_sums(gold, list(compress(windows, kept)), measure, rule, schema))
     return torch.stack([of_kept(tuple(empty <= veto for empty in empties)) for veto in VETOES])
 
 
-def _grid_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) -> Tensor:
+def _grid_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule, schema: Schema) -> Tensor:
     @cache
     def counts(objects: tuple[Object, ...], measure: str) -> Counts:
         return count(gold.objects, objects, measure, rule, gold.text)
@@ -65,7 +67,7 @@ def _grid_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule) 
     for temperature in TEMPERATURES:
         mass = {claim: x for sets in windows for claim, x in marginals(sets, temperature).items() if x > CUTOFFS[0]}
         for cutoff in CUTOFFS:
-            kept = above(mass, cutoff)
+            kept = consistent(above(mass, cutoff), schema)
             found = counts(tuple(kept), measure)
             cells.append([found.hits, found.gold, found.predicted, *moments(points(kept))])
     return torch.tensor(cells, dtype=torch.float64).unflatten(0, (len(TEMPERATURES), len(CUTOFFS)))

@@ -6,7 +6,7 @@ from typing import Any
 from ..errors import located
 from ..io.files import read_json
 from ..records import ENTITY, EVENT, RELATION
-from ..schema import Schema
+from ..schema import RULES, Schema
 
 
 def read_schema(path: Path) -> Schema:
@@ -33,6 +33,11 @@ def _checked(content: dict[str, Any]) -> Schema:
         if not isinstance(value, type(blank[name])):
             raise ValueError(f"{name!r} must be a {type(blank[name]).__name__}, not {value!r}")
     schema = Schema(**content)
+    for rule in *schema.forbid, *schema.allow:
+        if not isinstance(rule, str) or rule not in RULES:
+            raise ValueError(f"{rule!r} can be neither forbidden nor allowed; those are {', '.join(RULES)}")
+        if rule in schema.forbid and rule in schema.allow:
+            raise ValueError(f"{rule} cannot be both forbidden and allowed")
     for kind, counts in {ENTITY: range(1, 2), RELATION: range(2, 3), EVENT: range(1, 10**6)}.items():
         for label, roles in schema.labels(kind).items():
             if not isinstance(roles, list) or len(roles) not in counts:

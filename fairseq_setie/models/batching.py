@@ -1,17 +1,29 @@
 """Batches for extraction."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain, islice
 from typing import TypeVar
 
 from torch import nn
 
 from ..compute.packing import batched
+from ..records import Record
 from ..text.sources import Source
+from ..text.windowing import Windowing
 
 _GPU_BATCH = 512, 16384
 """The most sources and tokens. Each step of a search has a fixed cost, which on a GPU is nearly all of it."""
 
 Result = TypeVar("Result")
+
+
+def by_record(
+    records: Sequence[Record], windowing: Windowing, run: Callable[[list[Source]], list[Result]]
+) -> list[list[Result]]:
+    """The result of `run` for each window of each record. It gets the windows of all records at once."""
+    windows = [list(windowing.sources(record)) for record in records]
+    results = iter(run(list(chain(*windows))))
+    return [list(islice(results, len(sources))) for sources in windows]
 
 
 def in_batches(

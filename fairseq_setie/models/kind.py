@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from ..errors import SetieError
+from ..targets.units import Example, Ids, Ordering
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from ..records import Record
     from ..set_learning.sampling import Sampling
     from ..targets import Target
-    from ..targets.units import Example, Ids
     from ..text.tokenizer import Tokenizer
     from .backbones.architecture import Architecture
     from .config import ModelConfig
@@ -42,6 +42,19 @@ class Recipe(NamedTuple):
     """Whether data without empty records gets made-up ones."""
     orderings: bool = True
     """Whether a source is stored with several orderings of its units."""
+    average: float = 0.0
+    """With --arch setie, the weights that are kept are a mean over about this share of the latest updates."""
+
+
+class Schedule(NamedTuple):
+    """The defaults of training that may depend on the amount of data."""
+
+    batch_size: int = 16
+    epochs: int = 20
+
+
+Ordered = tuple[Example, Sequence[Ordering]]
+"""An example, and the orderings of its units."""
 
 
 class TrainingSources(Protocol):
@@ -49,6 +62,9 @@ class TrainingSources(Protocol):
 
     def examples(self, indices: Iterable[int]) -> list[Example]:
         """Those sources with their offsets and objects."""
+
+    def ordered(self, indices: Iterable[int]) -> list[Ordered]:
+        """As `examples`, each with its orderings."""
 
     def sequences(self, indices: Iterable[int]) -> list[tuple[Sequence[int], list[Ids]]]:
         """The ids of each source, and those of each of its orderings. This is faster, but needs a `SequenceTarget`."""
@@ -95,12 +111,17 @@ class ModelKind(ABC):
     def learning_rate(self, config: ModelConfig) -> float:
         """The default."""
 
+    def schedule(self, sources: int) -> Schedule:
+        """The default for a training split with that many sources."""
+        return Schedule()
+
     @abstractmethod
     def loss_inputs(self, config: ModelConfig, sources: TrainingSources, indices: Sequence[int]) -> dict[str, Any]:
         """What the criterion needs of those sources: at least a "batch" for the model, and its "ntokens".
 
         For `set_loss`, the model maps the batch to the log-probability of each step of each ordering, [orderings,
-        steps]. The batch has its number of sources as `size`, and each ordering's `lengths` and `sample_ids`.
+        steps]. The batch has its number of sources as `size`, and each ordering's `lengths` and `sample_ids`. A
+        model with candidates returns a pair: those log-probabilities, and the loss of each source's candidates.
         """
 
     @abstractmethod

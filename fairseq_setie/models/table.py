@@ -6,9 +6,11 @@ from typing import Any
 from ..targets import Target
 from .kind import ModelKind
 from .seq2seq.kind import Seq2SeqKind
+from .spans.kind import SpansKind
 from .tagger.kind import TaggerKind
 
 MODEL_KINDS: list[ModelKind] = [
+    SpansKind(),
     Seq2SeqKind(),
     TaggerKind(),
 ]

@@ -1,18 +1,21 @@
 """Scoring a model in training, and tuning its calibration."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
-from typing import Any
+from dataclasses import astuple, dataclass, replace
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
 from ..decoding.calibration import Calibration
+from ..decoding.marginals import Sets
 from ..decoding.options import Decoding
+from ..decoding.tuning import tune, tuning_sums
 from ..records import Record
 from ..scoring.counts import Counts, micro
 from ..scoring.metric import Metric
 from .config import ModelConfig
+from .generative import GenerativeKind
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,25 @@ class Validation:
     def tuned(self, sums: Tensor) -> tuple[Calibration, dict[str, float]]:
         """The calibration that the sums favour, and the scores with it."""
         return self.config.calibration, self.scores(sums)
+
+
+class SetValidation(Validation):
+    """It tunes set decoding, for a `GenerativeKind`."""
+
+    def tuning_sums(self, model: Any, gold: Sequence[Record], metric: Metric) -> Tensor:
+        kind = cast(GenerativeKind, self.config.kind)
+        return self.set_sums(gold, kind.likely_sets(model, self.config, gold, self.decoding), metric)
+
+    def set_sums(self, gold: Sequence[Record], found: Sequence[Sequence[Sets]], metric: Metric) -> Tensor:
+        """`tuning_sums`, from the sets that were `found` in each window of each record."""
+        schema = self.config.schema if self.decoding.constrained else replace(self.config.schema, forbid=[])
+        settings = metric.measure, metric.rule, schema
+        pairs = zip(gold, found, strict=True)
+        return torch.stack([tuning_sums(record, windows, *settings) for record, windows in pairs]).sum(0)
+
+    def tuned(self, sums: Tensor) -> tuple[Calibration, dict[str, float]]:
+        calibration, counts = tune(sums, self.untuned, self.config.vetoing and not self.untuned)
+        return calibration, counts.score._asdict()
 
 
 def as_tensor(counts: Iterable[Counts]) -> Tensor:

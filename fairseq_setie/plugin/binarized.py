@@ -14,8 +14,9 @@ The others have an item per source:
     orderings   index tuples over the pieces, end to end
 """
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,8 @@ from ..set_learning.sampling import Sampling
 from ..storage.config import load_config, save_config
 from ..targets.units import Ordering, Unit, pieces_of
 
+logger = logging.getLogger(__name__)
+
 _COLUMNS = {"gold": np.uint8} | dict.fromkeys(("windows", "source", "units", "pieces", "parts", "orderings"), np.int32)
 
 
@@ -48,9 +51,13 @@ def write(
 ) -> None:
     folder.mkdir()
     summaries = {}
-    for split, records in splits.items():
-        summaries[split] = _write_split(folder / split, records, config, sampling, seed)
+    for split in sorted(splits, key="train".__ne__):
+        summaries[split] = _write_split(folder / split, splits[split], config, sampling, seed)
         summaries[split].report(split)
+        if split == "train":  # the other splits count the gold that its rules exclude
+            config = replace(config, schema=summaries[split].restricted())
+            if config.schema.forbid:
+                logger.info("  not in training, and so never produced: %s", ", ".join(config.schema.forbid))
     sizes = {split: {"records": each.records, "sources": each.sources} for split, each in summaries.items()}
     final = summaries["train"].recorded_in(config)
     save_config(final, folder / DATA_MANIFEST, backbone=backbone, sampling=asdict(sampling), splits=sizes)
@@ -65,7 +72,7 @@ def _write_split(
         for name, values in items.items():
             builders[name].add_item(torch.from_numpy(np.array(values, dtype=_COLUMNS[name])))
 
-    summary = Summary(config.schema.kinds)
+    summary = Summary(config.schema)
     for record in records:
         examples = examples_of(record, config, f"{seed} {summary.records}", summary.notes)
         windows = range(summary.sources, summary.sources + len(examples))
@@ -102,12 +109,13 @@ class Prepared:
         if name not in self.splits:
             raise SetieError(f"{self.folder} has no split {name!r}, only {' and '.join(self.splits)}; see --gen-subset")
         with undamaged(f"the split {name} of {self.folder}"):
-            return Split(self.folder / name, self.config, **self.splits[name])
+            return Split(self.folder / name, self.config, self.sampling, **self.splits[name])
 
 
 class Split:
-    def __init__(self, prefix: Path, config: ModelConfig, records: int, sources: int) -> None:
-        self.name, self.config, self.records, self.sources = prefix.name, config, records, sources
+    def __init__(self, prefix: Path, config: ModelConfig, sampling: Sampling, records: int, sources: int) -> None:
+        self.name, self.config, self.sampling = prefix.name, config, sampling
+        self.records, self.sources = records, sources
         self._columns = {name: MMapIndexedDataset(f"{prefix}.{name}") for name in _COLUMNS}
         self.first_windows = np.concatenate([[0], self._sizes("windows", records).cumsum()])
         """Record r has the sources from `first_windows[r]` to before `first_windows[r + 1]`."""

@@ -1,20 +1,22 @@
 """The criteria: `set_loss` and `seq2set` for set extraction, and `crf_focal` for tagging."""
 
+import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Optional
+from typing import TYPE_CHECKING, Any, Optional, cast
 
 import torch
 from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.logging import metrics
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from ..compute.packing import moved
 from ..errors import SetieError
-from ..models.seq2seq.batches import Batch
-from ..models.seq2seq.rollouts import rollouts
+from ..models.generative import GenerativeKind, with_candidate_losses
 from ..models.tagger.focal import WEIGHTINGS, class_weights, focal_loss
 from ..set_learning.losses import LOSSES, seq2set_loss
+from ..targets.spans import Spans
 from .options import option
 
 if TYPE_CHECKING:
@@ -55,16 +57,27 @@ class SetLossConfig(FairseqDataclass):
     loss: ChoiceEnum(list(LOSSES)) = option(  # type: ignore[valid-type]
         "set", "equation 4 (set), 1 (seq2seq), 5 (setrnn) or 6 (uniform) of the paper"
     )
+    generator_weight: float = option(
+        2.0, "for --target spans, the weight of that loss beside the candidates' own; 0 trains their scores alone"
+    )
 
 
 @register_criterion("set_loss", dataclass=SetLossConfig)
 class SetLossCriterion(SourceCriterion):
+    def __init__(self, cfg: SetLossConfig, task: "ExtractionTask") -> None:
+        super().__init__(cfg, task)
+        if not 0 <= cfg.generator_weight < math.inf:
+            raise SetieError(f"--generator-weight must be at least 0, not {cfg.generator_weight}")
+        if cfg.generator_weight != SetLossConfig.generator_weight and not isinstance(task.config.target, Spans):
+            raise SetieError("--generator-weight belongs to --target spans")
+
     def losses(self, model: Any, sample: dict[str, Any]) -> Tensor:
         with self.task.autocast(model):
-            log_probs = model(sample["batch"]).sum(1)
+            log_probs, candidate_losses = with_candidate_losses(model(sample["batch"]))
         batch = sample["batch"]
         lengths, sample_ids = moved(batch.lengths, log_probs.device), moved(batch.sample_ids, log_probs.device)
-        return LOSSES[str(self.cfg.loss)](log_probs, lengths, sample_ids, batch.size)
+        losses = LOSSES[str(self.cfg.loss)](log_probs.sum(1), lengths, sample_ids, batch.size)
+        return losses if candidate_losses is None else candidate_losses + self.cfg.generator_weight * losses
 
 
 @dataclass
@@ -79,12 +92,12 @@ class Seq2SetCriterion(SourceCriterion):
     def losses(self, model: Any, sample: dict[str, Any]) -> Tensor:
         config, dataset = self.task.config, self.task.dataset(sample["subset"])
         examples = getattr(dataset, "windows", dataset).examples(sample["sources"])
-        was_training = model.training
-        drawn, advantages = rollouts(model.eval().predictor, config, examples, self.cfg.reward_shaping)
+        kind, was_training = cast(GenerativeKind, config.kind), model.training
+        batch, advantages = kind.rollouts(model.eval().policy, config, examples, self.cfg.reward_shaping)
         model.train(was_training)
         with self.task.autocast(model):
-            log_probs = model(Batch.of([example.source.ids for example in examples], [[ids] for ids in drawn]))
-        return seq2set_loss(log_probs, advantages.to(log_probs.device))
+            log_probs, _ = with_candidate_losses(model(batch))
+        return seq2set_loss(log_probs, pad_sequence([*map(log_probs.new_tensor, advantages)], batch_first=True))
 
 
 @dataclass

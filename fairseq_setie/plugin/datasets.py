@@ -13,12 +13,13 @@ from fairseq.data import FairseqDataset
 from ..compute.packing import batched
 from ..data.examples import examples_of
 from ..errors import SetieError
+from ..models.kind import Ordered
 from ..records import Record
 from ..schema import Schema
 from ..scoring.metric import Metric
 from ..set_learning.sampling import Sampling
 from ..targets.sequence import SequenceTarget
-from ..targets.units import Example, Ids, Unit
+from ..targets.units import Example, Ids, Ordering, Unit
 from ..typos import misspelt
 from .binarized import Split
 from .dictionary import Vocabulary
@@ -104,11 +105,24 @@ class SourceDataset(IndexDataset):
     def targets(self, index: int, units: Sequence[Unit] | None = None) -> list[Ids]:
         """The ids of each ordering of a source's `units`, by default its stored ones."""
         units = self.split.units(index) if units is None else units
-        if self.sampling is None:
-            orderings = self.split.orderings(index)
-        else:
-            orderings = self.sampling.orderings(units, f"{self.seed} {self.epoch} {index}")
-        return cast(SequenceTarget, self.config.target).sequences(units, orderings)
+        return cast(SequenceTarget, self.config.target).sequences(units, self._orderings(index, units, self.sampling))
+
+    def ordered(self, indices: Iterable[int]) -> list[Ordered]:
+        """As `examples`, each with its orderings.
+
+        Validation data is windowed as training was, which can change its units from the stored ones.
+        """
+        ordered: list[Ordered] = []
+        for index in indices:
+            for example in self.examples([index]):
+                sampling = self.sampling or (None if example.units == self.split.units(index) else self.split.sampling)
+                ordered.append((example, self._orderings(index, example.units, sampling)))
+        return ordered
+
+    def _orderings(self, index: int, units: Sequence[Unit], sampling: Sampling | None) -> Sequence[Ordering]:
+        if sampling is None:
+            return self.split.orderings(index)
+        return sampling.orderings(units, f"{self.seed} {self.epoch} {index}")
 
     def collater(self, indices: Sequence[int]) -> dict[str, Any]:
         """The batch of those sources, or a filler for a process that has run out of batches.

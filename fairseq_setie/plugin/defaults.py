@@ -13,9 +13,9 @@ from omegaconf import DictConfig
 from ..decoding import Decoding
 from ..models.config import ModelConfig
 from ..models.kind import Recipe
+from .datasets import SourceDataset
 from .optimizer import FusedAdamWConfig
 
-EPOCHS = 20
 WARMUP = 0.06
 """The share of the updates over which the learning rate rises."""
 VALIDATIONS = 5
@@ -35,7 +35,7 @@ def add_defaults(parser: argparse.ArgumentParser, recipe: Recipe) -> None:
         return
     parser.set_defaults(
         has_recipe=True,
-        batch_size=16,
+        batch_size=_UNSET,
         batch_size_valid=64,
         lr=[_UNSET],
         clip_norm=1.0,
@@ -59,13 +59,17 @@ def add_defaults(parser: argparse.ArgumentParser, recipe: Recipe) -> None:
         parser.set_defaults(lr_scheduler=scheduler, warmup_updates=_UNSET, total_num_update=0)
 
 
-def complete(cfg: DictConfig, config: ModelConfig, batches: int) -> None:
-    """Fill in what depends on the data or on other flags: the learning rate, the schedules, and what is kept."""
+def complete(cfg: DictConfig, config: ModelConfig, sources: SourceDataset) -> None:
+    """Fill in what depends on the data or on other flags: the batches, the rate, the schedules, and what is kept."""
     optimization, scheduler, checkpoint = cfg.optimization, cfg.lr_scheduler, cfg.checkpoint
     checkpoint.maximize_best_checkpoint_metric = checkpoint.best_checkpoint_metric != "loss"
     checkpoint.no_epoch_checkpoints |= checkpoint.keep_last_epochs <= 0
+    schedule = config.kind.schedule(len(sources))
+    if cfg.dataset.batch_size == _UNSET:
+        cfg.dataset.batch_size = schedule.batch_size
+    batches = len(sources.batch_by_size(sources.ordered_indices(), cfg.dataset.max_tokens, cfg.dataset.batch_size))
     if not optimization.max_epoch and not optimization.max_update:
-        optimization.max_epoch = EPOCHS
+        optimization.max_epoch = schedule.epochs
     if optimization.lr == [_UNSET]:
         optimization.lr = [config.kind.learning_rate(config)]
         for part in (cfg.optimizer, scheduler):

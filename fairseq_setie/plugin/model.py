@@ -1,24 +1,30 @@
 """`--arch setie`: the model that the data's kind builds on a pretrained backbone."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional
 
+import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel, register_model
-from torch import Tensor, nn
+from torch import nn
 
 from .. import storage
+from ..compute.private_ops import lerp_all_
 from ..errors import SetieError
 from .options import option
 
 if TYPE_CHECKING:
     from .task import ExtractionTask
 
+AVERAGE_HELP = "the weights that are kept are a mean over about this share of the latest updates"
+
 
 @dataclass
 class SetieConfig(FairseqDataclass):
     dropout: float = option(0.1, "dropout probability")
+    average: Optional[float] = option(None, f"{AVERAGE_HELP} (default: 0.15 for spans, and otherwise 0)")
     start_from: Optional[str] = option(
         None, "a checkpoint or exported model to start from; its schema and target may differ"
     )
@@ -28,6 +34,19 @@ class TrainedModel(BaseFairseqModel):
     """What the task asks of every model. The weights that are exported are those of `core`."""
 
     core: Any
+    average = 0.0
+
+    def keep_mean(self, learner: nn.Module, average: float) -> None:
+        """Train `learner`, and make `core` a mean over about the share `average` of its latest updates."""
+        if not 0 <= average <= 1:
+            raise SetieError(f"--average must be from 0 to 1, not {average}")
+        frozen = {id(each): each for each in learner.parameters() if not each.requires_grad}
+        self.average, self.learner, self.core = average, learner, deepcopy(learner, frozen).requires_grad_(False)
+
+    @property
+    def policy(self) -> Any:
+        """As `predictor`, but with the weights that are being trained."""
+        return getattr(self, "learner", self.predictor)
 
     @property
     def predictor(self) -> Any:
@@ -37,29 +56,46 @@ class TrainedModel(BaseFairseqModel):
     def load_first_weights(self, task: "ExtractionTask") -> None:
         """Called once, when training begins."""
 
+    @torch.no_grad()
     def after_update(self, earlier_updates: int) -> None:
         """Called after each step of the optimizer."""
+        if hasattr(self, "learner"):
+            pairs = zip(self.core.parameters(), self.learner.parameters(), strict=True)
+            means, latest = zip(*(pair for pair in pairs if pair[1].requires_grad), strict=True)
+            lerp_all_(means, latest, 1 / (1 + self.average * earlier_updates))
 
 
 @register_model("setie", dataclass=SetieConfig)
 class SetieModel(TrainedModel):
-    def __init__(self, cfg: SetieConfig, core: nn.Module) -> None:
+    def __init__(self, cfg: SetieConfig, core: nn.Module, average: float) -> None:
         super().__init__()
         self.cfg, self.core = cfg, core
+        if average:
+            self.keep_mean(core, average)
 
     @classmethod
     def build_model(cls, cfg: SetieConfig, task: "ExtractionTask") -> "SetieModel":
-        return cls(cfg, task.config.kind.build(task.config, cfg.dropout))
+        kind = task.config.kind
+        return cls(
+            cfg, kind.build(task.config, cfg.dropout), kind.recipe.average if cfg.average is None else cfg.average
+        )
 
     def load_first_weights(self, task: "ExtractionTask") -> None:
         config, backbone, earlier = task.config, task.data.backbone, None
         assert backbone is not None
         if self.cfg.start_from:
             stored = storage.load(Path(self.cfg.start_from))
-            if (stored.config.kind, stored.config.architecture) != (config.kind, config.architecture):
+            if stored.config.kind != config.kind:
+                raise SetieError(
+                    f"{self.cfg.start_from} is another kind of model than the target {config.target_format} needs; "
+                    f"prepare the data with --target {stored.config.target_format}"
+                )
+            if stored.config.architecture != config.architecture:
                 raise SetieError(f"{self.cfg.start_from} was not trained from {backbone}, as this data needs")
             earlier = stored.config, stored.weights
         config.kind.initialise(self.core, config, backbone, earlier)
+        if self.average:
+            self.learner.load_state_dict(self.core.state_dict())
 
-    def forward(self, batch: Any) -> Tensor:
-        return self.core(batch)
+    def forward(self, batch: Any) -> Any:
+        return (self.policy if self.training else self.core)(batch)

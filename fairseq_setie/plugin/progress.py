@@ -35,8 +35,10 @@ class Progress(logging.Handler):
         elif f"{record.name}_f1" in stats:
             precision, recall, f1 = (float(stats[f"{record.name}_{name}"]) for name in ("precision", "recall", "f1"))
             line = f"epoch {stats['epoch']}: {record.name} P={precision:.2f} R={recall:.2f} F1={f1:.2f}"
-            macro = stats.get(f"{record.name}_macro_f1")
-            self.bar.write(line if macro is None else f"{line} (macro {float(macro):.2f})", sys.stderr)
+            for key, name in ("macro_f1", "macro"), ("candidate_recall", "the candidates' recall is"):
+                if (value := stats.get(f"{record.name}_{key}")) is not None:
+                    line += f" ({name} {float(value):.2f})"
+            self.bar.write(line, sys.stderr)
 
     def _advance(self, updates: int, loss: str) -> None:
         self.updates, self.loss = updates, loss

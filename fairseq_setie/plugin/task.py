@@ -46,7 +46,7 @@ class ExtractionConfig(FairseqDataclass):
     typos: float = option(0.0, "the share of the training words that are misspelt, afresh in each epoch")
     valid_beam: int = option(Decoding.beam, "the beam of validation")
     untuned: bool = option(False, "do not tune the temperature and the cutoff on validation")
-    unconstrained: bool = option(False, "decode without the target's grammar")
+    unconstrained: bool = option(False, "decode without the target's grammar and the schema's rules")
     best_sequence: bool = option(False, "in generation, keep the objects of the likeliest sequence instead")
     score_threshold: Optional[float] = option(None, "in generation, keep the objects whose score is above this")
     records: Optional[str] = option(None, "fairseq-generate also writes its predictions to this file")
@@ -148,9 +148,7 @@ class ExtractionTask(FairseqTask):
         finish_saving(self.run.checkpoint)
         checks.earlier_checkpoint(self.run.checkpoint, self.config)
         checks.disk_space(self.run.checkpoint, model)
-        sources, limits = self.source_dataset(self.run.dataset.train_subset), self.run.dataset
-        batches = sources.batch_by_size(sources.ordered_indices(), limits.max_tokens, limits.batch_size)
-        defaults.complete(self.run, self.config, len(batches))
+        defaults.complete(self.run, self.config, self.source_dataset(self.run.dataset.train_subset))
         model.load_first_weights(self)
 
     @without_traceback()

@@ -1,4 +1,4 @@
-"""A model's config as it is stored, in prepared data, checkpoints and exports, and its migration from version 1."""
+"""A model's config as it is stored, in prepared data, checkpoints and exports, and its migrations."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -13,6 +13,7 @@ from ..models.backbones.layers import ACTIVATIONS
 from ..models.backbones.table import FAMILIES
 from ..models.config import ModelConfig
 from ..models.table import all_targets, kind_for
+from ..records import MAX_OBJECTS
 from ..retrieval.settings import Retrieval
 from ..schema import Schema
 from ..set_learning.sampling import Sampling
@@ -20,7 +21,7 @@ from ..text.tokenizer import Specials, Tokenizer
 from .fields import check_fields
 
 TOKENIZER = "tokenizer.json"
-VERSION = 2
+VERSION = 3
 """The format version of prepared data, checkpoints and exports. A change to what any of them stores raises it."""
 _PLAIN_FIELDS = (
     "target_format",
@@ -79,7 +80,9 @@ def config_from_dict(stored: dict[str, Any], origin: object, tokenizer_origin: o
             f"versions 1 to {VERSION}; upgrade fairseq-setie"
         )
     with undamaged(origin):
-        stored, kinds = _from_version_1(stored) if stored["version"] == 1 else stored, get_type_hints(ModelConfig)
+        for migrate in _MIGRATIONS[stored["version"] - 1 :]:
+            stored = migrate(stored)
+        kinds = get_type_hints(ModelConfig)
         check_fields(stored, {name: kinds[name] for name in _PLAIN_FIELDS} | _PARTS)
         if stored["target_format"] not in all_targets():
             raise ValueError("the field target_format has an impossible value")
@@ -110,6 +113,8 @@ def _check_values(config: ModelConfig) -> None:
         "specials": all(0 <= (id or 0) < tokenizer.size for id in asdict(tokenizer.specials).values()),
         "calibration": min(calibration.temperature, calibration.cutoff, calibration.slope) > 0,
         "schema": all(roles for kind in config.schema.kinds for roles in config.schema.labels(kind).values()),
+        "schema.forbid": set(config.schema.forbid) <= set(config.schema.rules),
+        "schema.events_per_trigger": 0 < config.schema.events_per_trigger <= MAX_OBJECTS,
     }
     if architecture:
         possible |= {
@@ -155,3 +160,13 @@ def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
         "architecture": stored["architecture"] and {"config": ""} | stored["architecture"],
         "calibration": {"veto": 1.0} | stored["calibration"],
     }
+
+
+def _from_version_2(stored: dict[str, Any]) -> dict[str, Any]:
+    """`stored`, with the fields that version 3 added to the schema. Its model goes on forbidding nothing."""
+    added = {"forbid": [], "allow": [], "longest_argument": 0, "events_per_trigger": 1}
+    check_fields(stored, {"schema": dict[str, Any]})
+    return stored | {"schema": added | stored["schema"]}
+
+
+_MIGRATIONS = _from_version_1, _from_version_2

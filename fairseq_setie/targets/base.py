@@ -9,6 +9,7 @@ from ..records import ENTITY, EVENT, KINDS, Argument, Object
 from ..schema import Schema
 from ..text.sources import Source
 from ..text.tokenizer import Tokenizer
+from .rules import consistent
 from .units import Ids, Unit
 
 
@@ -24,6 +25,9 @@ class Target(ABC):
     """Whether it needs a pretrained backbone. If not, a model can also learn it from scratch."""
     takes_noise: ClassVar[bool] = False
     """Whether it supports rejection noise (`--noise`)."""
+
+    clash: ClassVar[str] = "an overlap, a repeat or an argument that the schema forbids"
+    """Why `compatible` leaves an object out, as a phrase for a warning."""
 
     prompt: Ids = ()
     """The ids that go before the text of every source."""
@@ -61,7 +65,7 @@ class Target(ABC):
 
     def compatible(self, objects: Sequence[Object]) -> Sequence[Object]:
         """Those of a window's `objects` that can be expressed together."""
-        return objects
+        return list(consistent(dict.fromkeys(objects, 1.0), self.schema))
 
 
 def in_reference_order(objects: Iterable[Object]) -> list[Object]:

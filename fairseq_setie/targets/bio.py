@@ -21,6 +21,7 @@ class Bio(Target):
 
     kinds = (ENTITY,)
     backbone = "google-bert/bert-base-uncased"
+    clash = "an overlap with another, which needs --target spans"
 
     def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
         super().__init__(schema, tokenizer, noise)

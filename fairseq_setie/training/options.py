@@ -61,7 +61,13 @@ class PrepareOptions(RetrievalOptions):
         str | Path | None,
         Option("a JSON file of labels, their names and symmetric relations (default: inferred)", Path, "FILE"),
     ] = None
-    target: Annotated[str, Option("the target format", choices=all_targets)] = "pointer"
+    target: Annotated[
+        str | None,
+        Option(
+            "the target format (default: spans if it suits the data and the backbone, else pointer)",
+            choices=all_targets,
+        ),
+    ] = None
     backbone: Annotated[
         str | Path | None,
         Option("the pretrained model, by hub name or folder, or `none` (default: the target's)", metavar="NAME"),
@@ -96,13 +102,14 @@ class PrepareOptions(RetrievalOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        target = all_targets()[self.target]
+        name = self.target or "spans"  # which takes the same options as pointer
+        target = all_targets()[name]
         if self.format in ("text", "csv", "tsv"):
             raise SetieError(f"the {self.format} format holds no annotations to learn from; see docs/formats.md")
         if beyond := [kind for kind in self.kinds or () if kind not in target.kinds]:
-            raise SetieError(f"--target {self.target} cannot express the kind {beyond[0]}; pointer and sel express all")
-        if target.needs_backbone and self.chosen_backbone is None:
-            raise SetieError(f"--target {self.target} needs a backbone; without one, choose rebel, text2event or sel")
+            raise SetieError(f"--target {name} cannot express the kind {beyond[0]}; spans, pointer and sel express all")
+        if target.needs_backbone and self.backbone_for(name) is None:
+            raise SetieError(f"--target {name} needs a backbone; without one, choose rebel, text2event or sel")
         if self.sentencepiece and self.backbone not in (None, "none"):
             raise SetieError("a backbone brings its own tokenizer; give --backbone or --sentencepiece, not both")
         if self.noise and not target.takes_noise:
@@ -113,11 +120,15 @@ class PrepareOptions(RetrievalOptions):
             if size > MAX_WINDOW:
                 raise SetieError(f"{flag} can be at most {MAX_WINDOW}, not {size}")
 
-    @property
-    def chosen_backbone(self) -> str | None:
+    def backbone_for(self, target: str) -> str | None:
         if self.backbone == "none" or self.sentencepiece:
             return None
-        return str(self.backbone) if self.backbone else all_targets()[self.target].backbone
+        return str(self.backbone) if self.backbone else all_targets()[target].backbone
+
+    @property
+    def start_from(self) -> str | None:
+        """The model whose weights training begins with."""
+        return None
 
     @property
     def splits(self) -> dict[str, Path | GivenRecords]:
@@ -138,7 +149,9 @@ class PrepareOptions(RetrievalOptions):
 @dataclass(kw_only=True)
 class TrainOptions(PrepareOptions):
     out: Annotated[str | Path, Option("the folder to write the model to", Path, "MODEL")]
-    epochs: Annotated[int | None, Option("passes over the training data (default: 20)", positive, "N")] = None
+    epochs: Annotated[
+        int | None, Option("passes over the training data (default: by its size and the target)", positive, "N")
+    ] = None
     typos: Annotated[float | None, Option("misspell this share of the training words", share, "RATE")] = None
     keep_work: Annotated[bool, Option("keep MODEL.work, with the prepared data and the checkpoints", bool)] = False
     fairseq_flags: Annotated[
@@ -157,6 +170,10 @@ class TrainOptions(PrepareOptions):
         given = {"--seed": self.seed, "--max-epoch": self.epochs, "--typos": self.typos}
         own = (word for flag, value in given.items() if value is not None for word in (flag, value))
         return [*map(str, (*own, *self.fairseq_flags))]
+
+    @property
+    def start_from(self) -> str | None:
+        return dict(pairwise(self._flags_and_values())).get("--start-from")
 
     def inputs(self) -> list[str | Path | None]:
         models = (value for flag, value in pairwise(self._flags_and_values()) if flag in _READING_FLAGS)

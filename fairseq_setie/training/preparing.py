@@ -14,12 +14,14 @@ from ..io.outputs import DATA, claimed, replacing
 from ..io.spool import Spool
 from ..models.config import ModelConfig
 from ..models.table import all_targets, kind_for
+from ..records import KINDS
 from ..retrieval import Retrieval, Retriever
 from ..schema import Schema
 from ..set_learning.sampling import Sampling
 from ..text.passages import BUDGET
 from ..text.tokenizer import Tokenizer, train_sentencepiece
 from ..text.words import words_of
+from .default_target import demanded_target, suited_target
 from .inputs import annotated_format
 from .options import PrepareOptions
 
@@ -35,13 +37,16 @@ def prepare(options: PrepareOptions) -> None:
 
 def write_data(options: PrepareOptions, folder: Path) -> None:
     """Read and check the splits, add negatives and context, and binarize them into `folder`."""
-    target, kind = all_targets()[options.target], kind_for(options.target)
-    backbone, origins = options.chosen_backbone, options.splits
+    # A model to start from may have a target that expresses only some kinds, so it is asked before the data.
+    target, origins = options.target or demanded_target(options), options.splits
     given = read_schema(Path(options.schema)) if options.schema else Schema()
     format = annotated_format(options.format, next(iter(options.paths), None))
-    splits, schema = read_splits(origins, format, given, options.kinds or target.kinds, options.seed, options.skip_bad)
+    kinds = options.kinds or (all_targets()[target].kinds if target else KINDS)
+    splits, schema = read_splits(origins, format, given, kinds, options.seed, options.skip_bad)
     if missing := [each for each in options.kinds or () if each not in schema.kinds]:
         raise SetieError(f"{origins['train']}: there is no {missing[0]} to learn from")
+    target = target or suited_target(options, splits["train"], schema.kinds)
+    kind, backbone = kind_for(target), options.backbone_for(target)
 
     real = len(splits["train"])
     if options.negatives or kind.recipe.negatives:
@@ -64,7 +69,7 @@ def write_data(options: PrepareOptions, folder: Path) -> None:
     from ..plugin import binarized
 
     if backbone:
-        architecture, tokenizer = kind.describe(backbone, options.target)
+        architecture, tokenizer = kind.describe(backbone, target)
         backbone = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
     else:
         sentences = (" ".join(record.text[a:b] for a, b in words_of(record)) for record in splits["train"])
@@ -76,7 +81,7 @@ def write_data(options: PrepareOptions, folder: Path) -> None:
         architecture, tokenizer = None, Tokenizer.from_sentencepiece(model)
     config = ModelConfig(
         kind,
-        options.target,
+        target,
         schema,
         tokenizer,
         architecture,

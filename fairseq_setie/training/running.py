@@ -9,7 +9,6 @@ from typing import NamedTuple
 from ..errors import SetieError
 from ..io.files import write_stdout
 from ..io.outputs import MODEL, claimed, refuse_existing
-from ..models.table import kind_for
 from .options import TrainOptions
 from .preparing import write_data
 from .process import as_command
@@ -37,9 +36,10 @@ def train(options: TrainOptions) -> None:
 
 
 def _run_fairseq(options: TrainOptions, work: WorkFolder) -> None:
+    from ..plugin.binarized import Prepared
     from ..plugin.launch import fairseq_train
 
-    names = kind_for(options.target).fairseq
+    names = Prepared(work.data).config.kind.fairseq
     task = "--task", names.task, "--arch", names.arch, "--criterion", names.criteria[0]
     try:
         fairseq_train(work.data, [*task, "--save-dir", str(work.checkpoints), *options.flags], as_command)

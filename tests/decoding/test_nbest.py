@@ -6,6 +6,7 @@ from fairseq_setie import Argument, Object
 from fairseq_setie.decoding import Decoding
 from fairseq_setie.decoding.calibration import Calibration
 from fairseq_setie.decoding.nbest import n_best
+from fairseq_setie.schema import Schema
 
 
 def window(**probabilities):
@@ -18,7 +19,7 @@ def window(**probabilities):
 
 
 def listed(windows, n):
-    return n_best(windows, Calibration(temperature=1.0, cutoff=0.5), Decoding(), n)
+    return n_best(windows, Calibration(temperature=1.0, cutoff=0.5), Decoding(), Schema(), n)
 
 
 def spelt(sets):

@@ -6,7 +6,7 @@ import torch
 from tiny import annotated, config_for, example_of
 
 from fairseq_setie.decoding.search import Hypothesis
-from fairseq_setie.models.seq2seq.rollouts import rollouts
+from fairseq_setie.models.seq2seq.kind import Seq2SeqKind
 from fairseq_setie.set_learning.losses import seq2set_loss
 from fairseq_setie.set_learning.rewards import advantages, f1, rewards_to_come
 
@@ -92,9 +92,10 @@ def test_a_sample_is_judged_against_the_greedy_sequence(case, monkeypatch):
         assert (decoding.beam, decoding.constrained) == (1, False)
         return [[Hypothesis(ids, 0.0)] for ids in ((both, none) if sample else (one, one))]
 
-    monkeypatch.setattr("fairseq_setie.models.seq2seq.rollouts.hypotheses", hypotheses)
-    drawn, gains = rollouts(None, SimpleNamespace(target=target), [example, example], shaping=False)
-    assert drawn == [both, none]
-    torch.testing.assert_close(gains, torch.tensor([[1 / 3] * 7, [-2 / 3] + [0] * 6]))
+    monkeypatch.setattr("fairseq_setie.models.seq2seq.predict.hypotheses", hypotheses)
+    batch, gains = Seq2SeqKind().rollouts(None, SimpleNamespace(target=target), [example, example], shaping=False)
+    assert batch.targets.tolist() == [list(both), [*none, *[0] * 6]]
+    assert gains == [pytest.approx([1 / 3] * 7), pytest.approx([-2 / 3])]
+    gains = torch.tensor([gains[0], gains[1] + [0] * 6])
     log_probs = torch.tensor([[-1.0] * 7, [-1.0] + [0] * 6])
     assert seq2set_loss(log_probs, gains).tolist() == pytest.approx([7 * (1 - 2 / 3), 0 - 2 / 3])

@@ -18,7 +18,9 @@ RELEASED = ROOT / "tests" / "released"
 SET = ["--task", "set_extraction", "--arch", "setie", "--criterion", "set_loss"]
 TAGGER = ["--task", "tagging", "--arch", "crf_tagger", "--criterion", "crf_focal"]
 SAMPLES = {"1": ("bart", SET), "2/pointer": ("bart", SET), "2/tagger": ("bert", TAGGER)}
-SAMPLES |= {"2/automodel": ("modernbert", SET)}
+SAMPLES |= {"2/automodel": ("modernbert", SET), "3/spans": ("bert", SET)}
+THRESHOLDS = {"3/spans": 0.02}
+"""With seeded numbers for weights, that model is sure of little."""
 
 
 def fill(folder):
@@ -57,9 +59,9 @@ def assert_same(records, expected):
 
 
 @pytest.mark.parametrize("name", ["model", "checkpoint_last.pt"])
-def test_a_model_extracts_what_it_did(stored, name):
+def test_a_model_extracts_what_it_did(sample, stored, name):
     expected = list(formats.read(stored / "expected.jsonl"))
-    assert_same(Extractor.load(stored / name, "cpu", beam=8).extract(expected), expected)
+    assert_same(Extractor.load(stored / name, "cpu", beam=8, threshold=THRESHOLDS.get(sample)).extract(expected), expected)
 
 
 def test_the_data_holds_its_records_and_their_sources(sample):

@@ -29,4 +29,4 @@ def test_what_tags_cannot_express_is_counted(bert):
     notes = Counter()
     (example,) = examples_of(record, config_for([record], bert, "bio"), "", notes)
     assert [item.arguments[0].text for item in example.objects] == ["lemon soup"]
-    assert [count for note, count in notes.items() if "needs --target pointer" in note] == [1, 1]
+    assert [count for note, count in notes.items() if "needs --target" in note] == [1, 1]

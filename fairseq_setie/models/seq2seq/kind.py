@@ -2,32 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from ...decoding.marginals import Sets
 from ...decoding.options import Decoding
 from ...errors import SetieError
 from ...records import Record
-from ...set_learning.sampling import Sampling
+from ...set_learning.rewards import Steps
 from ...targets import SEQUENCE_TARGETS
 from ...targets.pointer import Pointer
-from ...targets.units import Example
+from ...text.sources import Source
 from ...text.tokenizer import Tokenizer
 from ..backbones.architecture import Architecture
 from ..backbones.table import family_of
 from ..config import ModelConfig
-from ..kind import FairseqNames, ModelKind, TrainingSources
+from ..generative import GenerativeKind
+from ..kind import Ordered, TrainingSources
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-    from ..validation import Validation
+    from .batches import Batch
 
 
-class Seq2SeqKind(ModelKind):
+class Seq2SeqKind(GenerativeKind):
     targets = SEQUENCE_TARGETS
-    fairseq = FairseqNames(criteria=("set_loss", "seq2set"))
 
     def describe(self, backbone: str, target: str) -> tuple[Architecture, Tokenizer]:
         from ..backbones import pretrained
@@ -81,31 +81,27 @@ class Seq2SeqKind(ModelKind):
         batch = Batch.of(*zip(*sources.sequences(indices), strict=True))
         return {"batch": batch, "sources": list(indices), "ntokens": int(batch.lengths.sum())}
 
-    def predict(self, model: Any, config: ModelConfig, records: Sequence[Record], decoding: Decoding) -> list[Record]:
-        from .predict import predict
+    def batch(self, config: ModelConfig, ordered: Sequence[Ordered]) -> Batch:
+        from .batches import Batch
+        from .predict import target_of
 
-        return predict(model, config, records, decoding)
+        targets = [target_of(config).sequences(example.units, orderings) for example, orderings in ordered]
+        return Batch.of([example.source.ids for example, _ in ordered], targets)
 
-    def validation(self, config: ModelConfig, decoding: Decoding, untuned: bool) -> Validation:
-        from .validation import SetValidation
-
-        return SetValidation(config, decoding, untuned)
-
-    def n_best(
-        self, model: Any, config: ModelConfig, records: Sequence[Record], decoding: Decoding, n: int
-    ) -> list[list[Record]]:
-        from ...decoding.nbest import n_best
+    def likely_sets(
+        self, model: Any, config: ModelConfig, records: Sequence[Record], decoding: Decoding
+    ) -> list[list[Sets]]:
         from .predict import likely_sets
 
-        return [
-            [replace(record, objects=tuple(each)) for each in n_best(windows, config.calibration, decoding, n)]
-            for record, windows in zip(records, likely_sets(model, config, records, decoding), strict=True)
-        ]
+        return likely_sets(model, config, records, decoding)
 
-    def ordering_shares(
-        self, model: Any, config: ModelConfig, examples: Iterable[tuple[str, Example]], sampling: Sampling
-    ) -> Iterator[tuple[str, list[float]]]:
-        from .predict import target_of
-        from .shares import ordering_shares
+    def generate(self, model: Any, config: ModelConfig, sources: Sequence[Source], sample: bool) -> list[Steps]:
+        from .predict import hypotheses
 
-        return ordering_shares(model, target_of(config), examples, sampling)
+        # Seq2Set's loss takes its probabilities over all ids, so the samples must come from those too.
+        return [best.ids for best, *_ in hypotheses(model, config, sources, Decoding(1, constrained=False), sample)]
+
+    def generated_batch(self, config: ModelConfig, sources: Sequence[Source], sequences: Sequence[Steps]) -> Batch:
+        from .batches import Batch
+
+        return Batch.of([source.ids for source in sources], [[ids] for ids in sequences])

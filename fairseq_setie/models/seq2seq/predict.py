@@ -1,15 +1,15 @@
-"""Windows, search and the choice of objects, put together."""
+"""Windows, search and parsing, put together."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import cast
 
-from ...decoding.choice import choose
 from ...decoding.marginals import Sets
 from ...decoding.options import Decoding
 from ...decoding.search import Hypothesis, Request, search
-from ...records import Record
+from ...records import Object, Record
+from ...targets import in_reference_order
+from ...targets.rules import implied_entities
 from ...targets.sequence import SequenceTarget
 from ...text.sources import Source
 from ..batching import in_batches
@@ -20,15 +20,6 @@ logger = logging.getLogger(__name__)
 
 _CPU_BATCH = 128, 4096
 """The most sources and tokens in a batch on a CPU."""
-
-
-def predict(model: SetModel, config: ModelConfig, records: Sequence[Record], decoding: Decoding) -> list[Record]:
-    """`records`, with the objects that `model` finds in place of their own."""
-    found = likely_sets(model, config, records, decoding)
-    return [
-        replace(record, objects=tuple(item for sets in windows for item in choose(sets, config.calibration, decoding)))
-        for record, windows in zip(records, found, strict=True)
-    ]
 
 
 def target_of(config: ModelConfig) -> SequenceTarget:
@@ -48,8 +39,16 @@ def likely_sets(
             logger.warning(
                 "record %s: the output reached its length limit, so objects may be missing", records[index].id
             )
-        windows[index].append([(target.parse(ids, source), log_prob) for ids, log_prob in best_first])
+        windows[index].append(
+            [(_completed(target.parse(ids, source), config), log_prob) for ids, log_prob in best_first]
+        )
     return windows
+
+
+def _completed(objects: list[Object], config: ModelConfig) -> list[Object]:
+    """`objects`, with the entities that their arguments must be."""
+    implied = set(implied_entities(objects, config.schema)).difference(objects)
+    return in_reference_order([*objects, *implied]) if implied else objects
 
 
 def hypotheses(

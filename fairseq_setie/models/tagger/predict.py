@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import cast
 
 import torch
@@ -13,7 +13,7 @@ from ...decoding.options import Decoding
 from ...records import Object, Record
 from ...targets import Bio
 from ...text.sources import Source
-from ..batching import in_batches
+from ..batching import by_record, in_batches
 from ..config import ModelConfig
 from .model import Sentences, Tagger
 
@@ -23,13 +23,12 @@ _CPU_BATCH = 64, 2048
 
 def predict(model: Tagger, config: ModelConfig, records: Sequence[Record], decoding: Decoding) -> list[Record]:
     """`records`, with the entities that `model` finds in place of their own objects."""
-    sources = [list(config.windowing.sources(record)) for record in records]
     tag = partial(_entities, model, cast(Bio, config.target), config.calibration)
-    tagged, least = iter(in_batches(model, tag, list(chain(*sources)), _CPU_BATCH)), decoding.threshold or 0
-    found = (chain(*islice(tagged, len(windows))) for windows in sources)
+    found = by_record(records, config.windowing, lambda sources: in_batches(model, tag, sources, _CPU_BATCH))
+    least = decoding.threshold or 0
     return [
-        replace(record, objects=tuple(item for item in objects if (item.score or 0) >= least))
-        for record, objects in zip(records, found, strict=True)
+        replace(record, objects=tuple(item for item in chain(*windows) if (item.score or 0) >= least))
+        for record, windows in zip(records, found, strict=True)
     ]
 
 

@@ -1,0 +1,116 @@
+"""What the model reads: sources with all their spans and, in training, the orderings of the gold candidates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...compute.packing import Movable, Packing, Sources, padded
+from ...targets.spans import Candidate
+from ...text.sources import Source
+
+
+@dataclass(frozen=True)
+class Texts(Movable):
+    sources: Sources
+    in_context: Tensor
+    """[T] Whether a subword belongs to a retrieved passage."""
+    offsets: Tensor
+    """[S] The index of each source's first subword."""
+    words: Tensor
+    """[S] The number of places where a span may start."""
+    spans: Tensor
+    """[N, 3] Each span's first and last position in its source, and its number of words."""
+    packing: Packing
+    """Of the spans. A source's first span is that of its implicit arguments, which has no words."""
+
+    @classmethod
+    def of(cls, sources: Sequence[Source], width: int) -> "Texts":
+        """`width` is the most characters of a span."""
+        packed, spans = Sources.of([source.ids for source in sources]), [_spans(source, width) for source in sources]
+        sizes, own, words = torch.tensor([(len(each.ids), each.own, len(each.starts)) for each in sources]).T
+        in_context = packed.packing.columns >= own[packed.packing.owners]
+        packing = Packing.of([len(each) for each in spans])
+        return cls(packed, in_context, sizes.cumsum(0) - sizes, words, torch.from_numpy(np.concatenate(spans)), packing)
+
+    @property
+    def longest(self) -> int:
+        """The most subwords of a source."""
+        return self.sources.packing.mask.size(1)
+
+
+def _spans(source: Source, width: int) -> np.ndarray:
+    """[spans, 3] As in `Texts.spans`. A single word is a span however long it is."""
+    words = (source.text[start:end] for start, end in zip(source.starts.values(), source.ends.values(), strict=True))
+    widths = np.array([len("".join(word.split())) for word in words])
+    ends, numbers = widths.cumsum(), np.arange(len(widths))
+    counts = (ends.searchsorted(ends - widths + width, "right") - numbers).clip(min=1)
+    firsts = numbers.repeat(counts)
+    more = np.arange(len(firsts)) - (counts.cumsum() - counts).repeat(counts)
+    spans = np.take(source.start_positions, firsts), np.take(source.end_positions, firsts + more), more + 1
+    return np.vstack([(source.own - 1, source.own - 1, 0), np.column_stack(spans)])
+
+
+@dataclass(frozen=True)
+class Gold(Movable):
+    """The G gold candidates of a batch."""
+
+    owners: Tensor
+    """[G] Each one's source."""
+    spans: Tensor
+    """[G, 2] The head's and the tail's index among the spans of that source."""
+    tags: Tensor
+    """[G, 2]"""
+    links: Tensor
+    """[G]"""
+
+    @classmethod
+    def of(cls, candidates: Sequence[tuple[int, Candidate]], texts: Texts) -> "Gold":
+        """`candidates` holds the index of a source with each."""
+        rows = torch.tensor([(owner, *each.head, *each.tail, each.link) for owner, each in candidates]).long()
+        owners, ends, links = rows.view(-1, 8).split([1, 6, 1], 1)
+        ends = ends.unflatten(1, (2, 3))
+        # Each source's explicit spans are sorted, and its implicit one comes before them.
+        base = texts.longest
+        implicit = texts.spans[texts.packing.columns == 0, 0]
+
+        def keys(owners: Tensor, spans: Tensor) -> Tensor:
+            return owners * base**2 + (spans[..., 0] * base + spans[..., 1]) * (spans[..., 0] != implicit[owners])
+
+        found = torch.searchsorted(keys(texts.packing.owners, texts.spans), keys(owners, ends))
+        return cls(owners[:, 0], texts.packing.columns[found], ends[..., 2], links[:, 0])
+
+
+@dataclass(frozen=True)
+class Batch(Movable):
+    texts: Texts
+    gold: Gold
+    steps: Tensor
+    """[O, L] Each ordering, as indices into `gold`. The index -1 stands for the end, and for padding."""
+    lengths: Tensor
+    """[O] The number of steps of each ordering, with the end."""
+    orderings: Packing
+
+    @classmethod
+    def of(cls, sources: Sequence[Source], targets: Sequence[Sequence[Sequence[Candidate]]], width: int) -> "Batch":
+        """`targets[s]` holds the candidates of each ordering of source `s`."""
+        numbers: dict[tuple[int, Candidate], int] = {}
+        steps = [
+            [*(numbers.setdefault((owner, each), len(numbers)) for each in ordering), -1]
+            for owner, orderings in enumerate(targets)
+            for ordering in orderings
+        ]
+        texts, lengths = Texts.of(sources, width), torch.tensor([len(each) for each in steps])
+        return cls(texts, Gold.of(list(numbers), texts), padded(steps, -1), lengths, Packing.of([*map(len, targets)]))
+
+    @property
+    def size(self) -> int:
+        """The number of sources."""
+        return len(self.texts.words)
+
+    @property
+    def sample_ids(self) -> Tensor:
+        """[O] Each ordering's source."""
+        return self.orderings.owners

@@ -1,0 +1,60 @@
+"""The encoder, the proposer and the generator, put together."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from ...compute.kernels import Dropout
+from ...targets.tagset import TagSet
+from ..backbones.architecture import Architecture
+from ..backbones.encoders import build_encoder
+from .batches import Batch, Gold, Texts
+from .constraints import Constraints
+from .generator import Generator, Tables
+from .proposal import Proposal, Proposer
+
+_WIDTH = 256
+
+
+class Scored(NamedTuple):
+    log_probs: Tensor
+    """[O, L] Of each step of each ordering, and 0 for padding."""
+    candidate_losses: Tensor
+    """[S] The loss of the scores of the spans and of the pairs."""
+
+
+class SpanModel(nn.Module):
+    """Its token embeddings stay frozen. All above the encoder computes in fp32."""
+
+    def __init__(self, architecture: Architecture, tagset: TagSet, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.architecture, self.constraints = architecture, Constraints.of(tagset)
+        self.encoder, self.dropout = build_encoder(architecture, dropout), Dropout(dropout)
+        self.proposer = Proposer(architecture.width, _WIDTH, len(tagset.tags), len(tagset.links), 2 * dropout)
+        self.generator = Generator(_WIDTH, dropout)
+
+    @property
+    def device(self) -> torch.device:
+        return self.generator.aligned.device
+
+    def forward(self, batch: Batch) -> Scored:
+        batch = batch.to(self.device)
+        proposal, tables = self.propose(batch.texts, batch.gold)
+        count, packing = tables.log_odds.size(1), batch.orderings
+        with torch.autocast(self.device.type, enabled=False):
+            targets = F.pad(proposal.gold, (0, 1), value=count)[batch.steps]
+            picks = F.one_hot(targets, count + 1)[..., :-1].to(tables.log_odds.dtype)
+            chosen = packing.pad(picks.cumsum(1) - picks)
+            log_probs = packing.pack(self.generator(tables, chosen.flatten(1, 2)).unflatten(1, chosen.shape[1:3]))
+        is_step = torch.arange(targets.size(1), device=self.device) < batch.lengths[:, None]
+        return Scored(log_probs.gather(2, targets[..., None])[..., 0] * is_step, proposal.losses)
+
+    def propose(self, texts: Texts, gold: Gold) -> tuple[Proposal, Tables]:
+        """The candidates of `texts`, with `gold` among them, and what the generator needs of them."""
+        constraints = self.constraints.to(self.device)
+        states = self.dropout(self.encoder(texts.sources, texts.in_context)).to(self.generator.aligned.dtype)
+        with torch.autocast(self.device.type, enabled=False):
+            proposal = self.proposer(states, texts, constraints, gold)
+            return proposal, self.generator.tables(proposal.candidates, constraints)

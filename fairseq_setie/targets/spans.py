@@ -1,0 +1,171 @@
+"""`spans`: a target is a sequence of whole candidates. A candidate is a tagged span, or two of them and a link.
+
+    entity      its span
+    relation    a link between its two arguments
+    event       its trigger, and a link from that to each argument
+
+Prepared data stores pointer units, so that the orderings are the same as the pointer's.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from random import Random
+from typing import NamedTuple
+
+from ..records import ENTITY, EVENT, RELATION, TRIGGER, Argument, Object
+from ..schema import Schema
+from ..text.sources import Source
+from ..text.tokenizer import Tokenizer
+from .base import Target, in_reference_order
+from .pointer import Pointer
+from .tagset import FILLER, Link, Tag, TagSet
+from .units import Example, Ordering, Unit
+
+MAX_WIDTH = 400
+"""The most characters of an argument, not counting white space."""
+NO_LINK = -1
+
+
+class Tagged(NamedTuple):
+    """A span, by the positions of its first and last subword, and the index of its tag.
+
+    An implicit argument stands on the token that ends the text.
+    """
+
+    first: int
+    last: int
+    tag: int
+
+
+class Candidate(NamedTuple):
+    """What the generator chooses at one step. With `NO_LINK` it is one span, which is both its head and its tail."""
+
+    head: Tagged
+    tail: Tagged
+    link: int = NO_LINK
+
+    @classmethod
+    def of(cls, row: Sequence[int]) -> "Candidate":
+        """From its seven numbers."""
+        return cls(Tagged(*row[:3]), Tagged(*row[3:6]), row[6])
+
+
+def beyond_spans(item: Object, width: int = MAX_WIDTH) -> str | None:
+    """Why no candidate of up to `width` characters can express `item`, or None if one can."""
+    for argument in item.arguments:
+        if len(argument.spans) > 1:
+            return "a discontinuous argument"
+        if argument.width > width:
+            return f"an argument of over {width} characters"
+    return None
+
+
+class Spans(Target):
+    backbone = "FacebookAI/roberta-base"
+
+    def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
+        super().__init__(schema, tokenizer, noise)
+        self._pointer, self.tagset = Pointer(schema, tokenizer), TagSet(schema)
+        self.tags, self.links = self.tagset.tags, self.tagset.links
+        self.width = min(MAX_WIDTH, schema.longest_argument * 5 // 4 + 16)
+        """The most characters of a candidate span: a little more than training shows."""
+        names = {f"tag {tuple(tag)}": tag.name for tag in self.tags}
+        names |= {f"link {link[:2]}": link.name for link in self.links}
+        self.symbols = {symbol: tokenizer.ids(schema.name(name)) for symbol, name in names.items()}
+
+    def obstacle(self, item: Object) -> str | None:
+        return beyond_spans(item, self.width) or super().obstacle(item)
+
+    def compatible(self, objects: Sequence[Object]) -> list[Object]:
+        """Widening spans to whole subwords may have made one too wide, or given one trigger too many events."""
+        fitting = super().compatible([item for item in objects if not beyond_spans(item, self.width)])
+        return [item for item, number in _numbered(fitting) if number < self.schema.events_per_trigger]
+
+    def units(self, objects: Sequence[Object], source: Source, random: Random) -> list[Unit]:
+        return self._pointer.units(objects, source, random)
+
+    def sequences(self, example: Example, orderings: Iterable[Ordering]) -> list[list[Candidate]]:
+        """The gold candidates in each of the `orderings` of the example's units."""
+        pieces = list(self._pieces(example))
+        # Both directions of a symmetric relation are one candidate.
+        return [[*dict.fromkeys(filter(None, (pieces[index] for index in ordering)))] for ordering in orderings]
+
+    def _pieces(self, example: Example) -> Iterator[Candidate | None]:
+        """The candidate of each head, part and tail of the example's units. A tail has none."""
+        source = example.source
+        entities = {item.arguments[0].spans: item.label for item in example.objects if item.kind == ENTITY}
+
+        def place(argument: Argument) -> tuple[int, int]:
+            return source.cover(argument.spans[0]) if argument.spans else (source.own - 1, source.own - 1)
+
+        def filler(argument: Argument, kind: str, role: str) -> Tagged:
+            tag = Tag(FILLER, role, argument.type)
+            if argument.spans and self.tagset.takes_entities(kind):
+                tag = Tag(ENTITY, argument.type or entities[argument.spans])
+            return Tagged(*place(argument), self._tag_numbers[tag])
+
+        for item, number in _numbered(example.objects):
+            first, *others = item.arguments
+            if item.kind == RELATION:
+                link = self._link_numbers[RELATION, item.label]
+                ends = sorted(item.arguments, key=place) if self.links[link].symmetric else item.arguments
+                head, tail = map(filler, ends, [RELATION] * 2, self.schema.relations[item.label])
+                yield Candidate(head, tail, link)
+            else:
+                tag = Tag(ENTITY, item.label) if item.kind == ENTITY else Tag(TRIGGER, item.label, first.type, number)
+                head = Tagged(*place(first), self._tag_numbers[tag])
+                yield Candidate(head, head)
+                for each in others:
+                    yield Candidate(head, filler(each, EVENT, each.role), self._link_numbers[EVENT, each.role])
+            yield None
+
+    def completed(self, candidates: Iterable[Candidate]) -> frozenset[Candidate]:
+        """`candidates`, with the entities and the triggers that their links join."""
+        chosen = frozenset(candidates)
+        ends = {end for each in chosen for end in (each.head, each.tail)}
+        return chosen | {Candidate(end, end) for end in ends if self.tags[end.tag].kind != FILLER}
+
+    def parse(self, candidates: Iterable[Candidate | None], source: Source) -> list[Object]:
+        """The objects that `candidates` stand for or imply, in reference order. None stands for the end."""
+
+        def argument(span: Tagged, role: str, link: Link | None = None) -> Argument:
+            type = (tag := self.tags[span.tag]).type
+            if link and tag.kind == ENTITY:
+                roles = self.schema.relations[link.name] if link.symmetric else [role]
+                type = tag.name if any(tag.name in self.schema.types_of(each) for each in roles) else None
+            spans = [source.span(span.first, span.last)] if span.first in source.starts else []
+            return Argument.at(source.text, role, spans, type)
+
+        found, arguments = [], defaultdict[Tagged, list[Argument]](list)
+        for head, tail, number in sorted(
+            self.completed(filter(None, candidates)), key=lambda each: each.link == NO_LINK
+        ):
+            tag, link = self.tags[head.tag], None if number == NO_LINK else self.links[number]
+            if link is None:
+                kind = ENTITY if tag.kind == ENTITY else EVENT
+                own = argument(head, self.schema.labels(kind)[tag.name][0])
+                found.append(Object(kind, tag.name, (own, *arguments[head])))
+            elif link.kind == EVENT:
+                arguments[head].append(argument(tail, link.name, link))
+            else:
+                ends = map(argument, (head, tail), self.schema.relations[link.name], [link] * 2)
+                found.append(Object(RELATION, link.name, tuple(ends)))
+        return in_reference_order(found)
+
+    @cached_property
+    def _tag_numbers(self) -> dict[Tag, int]:
+        return {tag: number for number, tag in enumerate(self.tags)}
+
+    @cached_property
+    def _link_numbers(self) -> dict[tuple[str, str], int]:
+        return {(link.kind, link.name): number for number, link in enumerate(self.links)}
+
+
+def _numbered(objects: Iterable[Object]) -> Iterator[tuple[Object, int]]:
+    """Each object, with the number of events before it that have its label and its trigger."""
+    seen: Counter[tuple[str, Argument]] = Counter()
+    for item in objects:
+        key = item.label, item.arguments[0]
+        yield item, seen[key] if item.kind == EVENT else 0
+        seen[key] += item.kind == EVENT

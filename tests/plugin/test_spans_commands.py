@@ -1,0 +1,95 @@
+"""The `spans` target through the real commands, on a tiny encoder."""
+
+import json
+import re
+
+import pytest
+from tiny import ROOT, run
+
+from fairseq_setie import formats, storage
+from fairseq_setie.plugin.binarized import Prepared
+from fairseq_setie.plugin.datasets import SourceDataset
+from fairseq_setie.targets.rules import broken
+
+PLUGIN = ["--user-dir", "fairseq_setie", "--task", "set_extraction"]
+NEWS = ROOT / "examples" / "news"
+
+
+def train(data, folder, *flags, criterion="set_loss", **options):
+    flags = ["--arch", "setie", "--criterion", criterion, "--save-dir", folder, "--log-format", "json", *flags]
+    return run("fairseq-train", data, *PLUGIN, *flags, **options)
+
+
+def f1(printed):
+    return float(re.search(r"P=[\d.]+ R=[\d.]+ F1=([\d.]+) relation\|", printed.splitlines()[-1])[1])
+
+
+@pytest.fixture(scope="module")
+def splits(tmp_path_factory):
+    """Entities and relations without offsets. Validation has the training records, and a few more."""
+    folder, lines = tmp_path_factory.mktemp("news"), (NEWS / "train.jsonl").read_text("utf-8").splitlines(True)
+    for name, count in ("train", 16), ("valid", 20):
+        (folder / name).write_text("".join(lines[:count]), "utf-8")
+    return folder / "train", folder / "valid"
+
+
+@pytest.fixture(scope="module")
+def data(splits, bert, tmp_path_factory):
+    files = ["--train", splits[0], "--valid", splits[1], "--schema", NEWS / "schema.json"]
+    run("setie", "prepare", *files, "--backbone", bert, "--out", folder := tmp_path_factory.mktemp("data"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("checkpoints")
+    result = train(data, folder, "--lr", 5e-4, "--validate-interval", 15, "--save-interval", 15)
+    return folder / "checkpoint_best.pt", [json.loads(line) for line in re.findall(r"\| valid \| (.*)", result.stdout)]
+
+
+def test_validation_generate_extract_and_score_agree(data, trained, splits, setie, tmp_path):
+    checkpoint, validations = trained
+    best = max(validations, key=lambda line: float(line["valid_f1"]))
+    assert 50 < float(best["valid_f1"]) < 100
+    assert float(best["valid_recall"]) <= float(best["valid_candidate_recall"]) <= 100
+
+    flags = ["--path", checkpoint, "--gen-subset", "valid", "--nbest", 2, "--records", tmp_path / "generated.jsonl"]
+    scores = [f1(run("fairseq-generate", data, *PLUGIN, *flags).stdout)]
+    setie("export", checkpoint, tmp_path / "model")
+    setie("extract", tmp_path / "model", splits[1], "--format", "jsonl", "--out", tmp_path / "extracted.jsonl")
+    for name in "generated.jsonl", "extracted.jsonl":
+        scores.append(f1(setie("score", splits[1], tmp_path / name, "--schema", NEWS / "schema.json")[1]))
+    assert scores == [float(best["valid_f1"])] * 3
+
+    schema = storage.load(checkpoint).config.schema
+    assert "free-relation-arguments" in schema.forbid
+    assert not any(broken(each.objects, schema, schema.forbid) for each in formats.read(tmp_path / "extracted.jsonl"))
+
+
+def test_training_reads_the_stored_orderings(data):
+    split = Prepared(data).split("train")
+    ordered = SourceDataset(split, seed=1).ordered(range(split.sources))
+    assert [orderings for _, orderings in ordered] == [split.orderings(index) for index in range(split.sources)]
+    assert max(len(orderings) for _, orderings in ordered) == 6
+
+
+def test_orderings_prints_the_shares(trained, splits, setie):
+    status, printed, _ = setie("orderings", trained[0], splits[0])
+    sums = [sum(map(float, line.split("\t")[1:])) for line in printed.splitlines()]
+    assert status == 0 and len(sums) > 8 and sums == pytest.approx([1] * len(sums), abs=0.01)
+
+
+def test_the_scores_alone_leave_the_generator_without_effect(data, tmp_path):
+    train(data, tmp_path, "--generator-weight", 0, "--loss", "uniform", "--typos", 0.2, "--max-epoch", 1)
+    weights = storage.load(tmp_path / "checkpoint_last.pt").weights
+    assert not any(weights[f"generator.{name}"].any() for name in ("aligned", "crossed", "query.weight"))
+    assert weights["proposer.spans.classes.shared"].any()
+
+
+def test_start_from_takes_the_target_of_its_model_and_seq2set_tunes_it(trained, splits, bert, tmp_path):
+    flags = ["--criterion", "seq2set", "--reward-shaping", "--start-from", trained[0], "--lr", 1e-5]
+    files = ["--train", splits[1], "--valid", splits[1], "--schema", NEWS / "schema.json", "--out", tmp_path / "m"]
+    result = run("setie", "train", *files, "--backbone", bert, "--epochs", 1, "--", *flags)
+    assert f"no --target: using spans, as {trained[0]} does" in result.stderr and f1(result.stdout) > 50
+    before, after = (storage.load(path).weights["generator.aligned"] for path in (trained[0], tmp_path / "m"))
+    assert 0 < (before - after).abs().max() < 0.01

@@ -1,0 +1,62 @@
+"""A record of each kind that the `spans` target must express, and configs for them."""
+
+from dataclasses import replace
+
+from tiny import annotated, config_for, restricted
+
+
+def entities(*typed):
+    return [("entity", type, ("mention", text)) for type, text in typed]
+
+
+_NEWS = "Ana runs the Oslo Cafe in Bergen with Bo"
+_NAMES = entities(("PER", "Ana"), ("ORG", "Oslo Cafe"), ("LOC", "Bergen"), ("PER", "Bo"))
+_TYPED = [
+    ("relation", "runs", ("head", "Ana", "PER"), ("tail", "Oslo Cafe", "ORG")),
+    ("relation", "in", ("head", "Oslo Cafe", "ORG"), ("tail", "Bergen", "LOC")),
+]
+CASES = {
+    "flat": annotated(_NEWS, *_NAMES),
+    "nested": annotated(_NEWS, *_NAMES, *entities(("LOC", "Oslo"), ("LOC", "Oslo Cafe"))),
+    "triplets": annotated(
+        "The soup was cold but cheap, and the staff friendly.",
+        ("relation", "POS", ("aspect", "staff"), ("opinion", "friendly")),
+        ("relation", "NEG", ("aspect", "soup"), ("opinion", "cold")),
+        ("relation", "POS", ("aspect", "soup"), ("opinion", "cheap")),
+    ),
+    "joint": annotated(_NEWS, *_NAMES, *_TYPED),
+    "typed without entities": annotated(_NEWS, *_TYPED),
+    "untyped with entities": annotated(_NEWS, *_NAMES, ("relation", "runs", ("head", "Ana"), ("tail", "Oslo Cafe"))),
+    "symmetric": annotated(
+        _NEWS, *_NAMES, *_TYPED, ("relation", "with", ("head", "Bergen", "LOC"), ("tail", "Bo", "PER"))
+    ),
+    "loops and twins": annotated(
+        "tasty soup",
+        ("relation", "POS", ("aspect", "tasty"), ("opinion", "tasty")),
+        ("relation", "POS", ("aspect", "soup"), ("opinion", "tasty")),
+        ("relation", "NEU", ("aspect", "soup"), ("opinion", "tasty")),
+    ),
+    "implicit": annotated(
+        "Too salty, and no bread again",
+        *entities(("food", "bread")),
+        ("relation", "NEG", ("aspect", ""), ("opinion", "salty")),
+        ("relation", "NEG", ("aspect", "bread"), ("opinion", "")),
+        ("relation", "NEU", ("aspect", ""), ("opinion", "")),
+    ),
+    "events": annotated(
+        "Rebels raided the place and the port at night and left",
+        ("event", "attack", ("trigger", "raided"), ("who", "Rebels"), ("target", "the place"), ("where", "the place")),
+        ("event", "attack", ("trigger", "raided"), ("who", "Rebels"), ("target", "the port")),
+        ("event", "move", ("trigger", "raided"), ("who", "")),
+        ("event", "move", ("trigger", "left")),
+    ),
+    "events on entities": annotated(
+        _NEWS, *_NAMES, ("event", "manage", ("trigger", "runs"), ("who", "Ana", "PER"), ("what", "Oslo Cafe", "ORG"))
+    ),
+}
+
+
+def config_of(name, backbone):
+    config = config_for([CASES[name]], backbone, "spans")
+    symmetric = ["with"] if name == "symmetric" else []
+    return restricted(replace(config, schema=replace(config.schema, symmetric=symmetric)), [CASES[name]])
