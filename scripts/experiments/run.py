@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from splits import splits
+from splits import files
 
 from fairseq_setie.compute.kernels import chosen_device, gains_from_bf16
 from fairseq_setie.training.values import positive
@@ -66,10 +66,12 @@ def recorded(results: Path) -> list[dict]:
 def perform(run: Run, args: argparse.Namespace) -> dict:
     folder = args.runs / str(run)
     folder.mkdir(parents=True, exist_ok=True)
-    for split, lines in (data := splits(run.data, args.aste)).items():
-        (folder / split).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    format, data = files(run.data, args.data)
+    for split, content in data.items():
+        (folder / split).write_bytes(content)
     options = [f"../{word[1:]}/model" if word.startswith("@") else word for word in run.options]
-    command = shlex.split(f"train --train train --valid valid --format aste --out model --seed {run.seed}")
+    valid = "--valid valid" if "valid" in data else ""
+    command = shlex.split(f"train --train train {valid} --format {format} --out model --seed {run.seed}")
     command += [*options, *["--"] * ("--" not in options), "--precision", args.precision, *args.flags]
 
     def python(*words: str | Path) -> str:
@@ -81,7 +83,7 @@ def perform(run: Run, args: argparse.Namespace) -> dict:
     resumed, start = (folder / "model.work").exists(), time.monotonic()
     python("-m", "fairseq_setie", command[0], "--overwrite", *command[1:])
     seconds = None if resumed else round(time.monotonic() - start)
-    scores = json.loads(python(HERE.resolve() / "measure.py", "model", *data))
+    scores = json.loads(python(HERE.resolve() / "measure.py", "model", format, *data))
     facts = {"command": shlex.join(["setie", *command]), "commit": args.commit, "precision": args.precision}
     facts |= {"seconds": seconds, "jobs": args.jobs}
     return {"name": run.name, "data": run.data, "seed": run.seed} | facts | scores
@@ -92,7 +94,12 @@ def main() -> None:
     add = parser.add_argument
     add("patterns", nargs="+", metavar="NAME.DATA.SEED", help="with * for anything")
     add("--jobs", type=positive, default=1, help="runs at a time, which share the cores")
-    add("--aste", type=Path, default=Path("data/aste-v2"), help="default: as get_data.sh leaves it")
+    add(
+        "--data",
+        type=Path,
+        default=Path("data"),
+        help="the folder of the data sets (default: as get_data.sh leaves it)",
+    )
     add("--runs", type=Path, default=Path("runs/experiments"), help="for models and logs")
     add("--plan", type=Path, default=HERE / "plan.txt", help="default: plan.txt beside this script")
     add("--results", type=Path, default=RESULTS, help="name a new file to repeat the recorded runs")
@@ -109,8 +116,8 @@ def main() -> None:
     for pattern in args.patterns:
         if not any(fnmatch(str(run), pattern) for run in plan):
             parser.error(f"no run in {args.plan} matches {pattern}; write it as {plan[0]} or '{plan[0].name}.*'")
-    if not args.aste.is_dir():
-        parser.error(f"{args.aste} is missing; run `scripts/get_data.sh aste-v2`, or name the folder with --aste")
+    if not args.data.is_dir():
+        parser.error(f"{args.data} is missing; run `scripts/get_data.sh`, or name the folder with --data")
     chosen = [run for run in plan if any(fnmatch(str(run), pattern) for pattern in args.patterns)]
     done = {"{name}.{data}.{seed}".format(**result) for result in recorded(args.results)}
     wanted = {str(run) for run in chosen} - done
@@ -127,7 +134,9 @@ def main() -> None:
                 file.write(json.dumps(result, separators=(",", ":")) + "\n")
         if not args.keep_models and not any(str(run) in other.needs for other in plan):
             shutil.rmtree(args.runs / str(run) / "model")
-        print(f"{run}: validation F1 {result['valid']['set'][0]}, {result['seconds']} s", flush=True)
+        print(
+            f"{run}: validation F1 {result.get('valid', {}).get('f1', 'in its log')}, {result['seconds']} s", flush=True
+        )
 
     with ThreadPoolExecutor(args.jobs) as pool:
         for run in plan:

@@ -1,14 +1,35 @@
-"""The data that the plan names: the four ASTE-V2 sets, and three that are made from their training files."""
+"""The data that the plan names: public sets, and three that are made from the training files of ASTE-V2."""
 
 import re
 from pathlib import Path
 
 SETS = "14res", "14lap", "15res", "16res"
 _FILES = {"train": "train_triplets.txt", "valid": "dev_triplets.txt", "test": "test_triplets.txt"}
+_OTHERS = {
+    "conll04": ("spert", "conll04/conll04_%.json"),
+    "scierc": ("spert", "scierc/spert/scierc_%.json"),
+    "phee": ("dygie", "phee/eeqa/%.json"),
+    **{domain: ("conll", f"crossner/{domain}/%.txt") for domain in ("ai", "literature", "science")},
+}
+"""Each one's format and files, where % stands for train, dev or test."""
+
+
+def files(name: str, root: Path) -> tuple[str, dict[str, bytes]]:
+    """The format, and the content of each split. MultiCoNER has no test file: its dev file stands in for one."""
+    if name == "multiconer":
+        paths = {"train": "multiconer2/en-train.conll", "test": "multiconer2/en-dev.conll"}
+        return "conll", {split: (root / path).read_bytes() for split, path in paths.items()}
+    if name in _OTHERS:
+        format, pattern = _OTHERS[name]
+        return format, {
+            each: (root / pattern.replace("%", each.replace("valid", "dev"))).read_bytes() for each in _FILES
+        }
+    lines = splits(name, root / "aste-v2")
+    return "aste", {split: "".join(f"{line}\n" for line in each).encode() for split, each in lines.items()}
 
 
 def splits(name: str, aste: Path) -> dict[str, list[str]]:
-    """The lines of each split.
+    """The lines of each split of a set of sentiment triplets.
 
     `SET-600` trains on 600 sentences and validates on the set's others, which are many enough to tell recipes apart.
     `all` trains on the four sets together, and is tested on each. Neither sees any set's test sentences before.

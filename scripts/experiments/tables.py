@@ -55,7 +55,27 @@ def table(header: list[str], rows: Iterable[list[str]]) -> str:
     return "\n".join([lines[0], "|---" + "|--:" * (len(header) - 1) + "|", *lines[1:]])
 
 
+def headline(run: dict, split: str) -> float:
+    """The F1 that a set is known by: macro for MultiCoNER, and otherwise micro of its first measure."""
+    return run[split]["macro"] if run["data"] == "multiconer" else next(iter(run[split]["f1"].values()))
+
+
 def default() -> str:
+    rows = (
+        [
+            f"{data}, `{name}`",
+            described(runs),
+            *(cell([headline(run, split) for run in runs]) if split in runs[0] else "" for split in ("valid", "test")),
+            cell([run["test"]["calibration"] for run in runs]),
+            cell([run["test"]["alarms"] for run in runs]) if "alarms" in runs[0]["test"] else "",
+            minutes(runs),
+        ]
+        for (name, data), runs in groups("default", "tagger", "spans").items()
+    )
+    return table(["", "Runs", "Validation", "Test", "Calibration error", "False positives, %", "Minutes"], rows)
+
+
+def pointer() -> str:
     rows = (
         [
             data,
@@ -64,7 +84,7 @@ def default() -> str:
             cell([run["test"]["alarms"] for run in runs], 0),
             ", ".join(f"{run['seconds'] / 60:.0f} on {run['device']}" for run in runs if run["seconds"]),
         ]
-        for (_, data), runs in groups("default").items()
+        for (_, data), runs in groups("pointer").items()
     )
     return table(["", "Runs", "Validation", "Test", "Test, best sequence", "False positives, %", "Minutes"], rows)
 
@@ -137,7 +157,7 @@ def plot() -> None:
     figure.savefig(PAGE.with_suffix(".png"), dpi=90)
 
 
-TABLES = {each.__name__: each for each in (default, matched, sizes, spread, recipes, pooled)}
+TABLES = {each.__name__: each for each in (default, pointer, matched, sizes, spread, recipes, pooled)}
 
 
 def drawn(page: str) -> str:

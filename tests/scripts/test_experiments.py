@@ -18,13 +18,13 @@ def script(monkeypatch):
 def aste(tmp_path):
     """Every training file also holds, tokenised in another way, a validation and a test sentence of 15res."""
     for name in "14res", "14lap", "15res", "16res":
-        (tmp_path / name).mkdir()
+        (tmp_path / "aste-v2" / name).mkdir(parents=True)
         for split in "train", "dev", "test":
             texts = [f"soup cold {name} {split} {number}" for number in range(3)]
             texts += ["Soup cold 15 res dev 0", "Soup cold 15 res test 0 ."] * (split == "train")
             lines = (f"{text}####[([0], [1], 'NEG')]\n" for text in texts)
-            (tmp_path / name / f"{split}_triplets.txt").write_text("".join(lines))
-    return tmp_path
+            (tmp_path / "aste-v2" / name / f"{split}_triplets.txt").write_text("".join(lines))
+    return tmp_path / "aste-v2"
 
 
 def test_pooled_training_data_holds_no_validation_or_test_sentence(script, aste):
@@ -41,7 +41,7 @@ def test_a_run_is_recorded_once_and_a_failed_one_is_not(aste, bart, tmp_path):
         "bad  15res 4   --orderings 0\n"
         "next 15res 4   $TINY --start-from @bad.15res.{seed}\n"
     )
-    places = "--aste", aste, "--runs", tmp_path / "runs", "--plan", plan, "--results", results, "--commit", "abc"
+    places = "--data", tmp_path, "--runs", tmp_path / "runs", "--plan", plan, "--results", results, "--commit", "abc"
     for _ in range(2):
         failed = run(sys.executable, FOLDER / "run.py", "*.4", *places, ok=False).stderr
         assert "bad.15res.4:" in failed and "next.15res.4:" in failed
