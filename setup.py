@@ -36,6 +36,7 @@ setup(
             "ipykernel",
             "mypy",
             "nbclient",
+            "playwright",
             "pyarrow",
             "pytest",
             "pytorch-crf",

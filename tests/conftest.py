@@ -1,4 +1,5 @@
 import logging
+import shutil
 
 import pytest
 
@@ -46,3 +47,24 @@ def setie(capsys):
         return main([str(argument) for argument in arguments]), *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """A headless browser. It ends with the module, since Playwright keeps an event loop running in this thread."""
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or pytest.skip("needs chromium on PATH")
+    quiet = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --disable-gpu"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet.split())
+
+
+@pytest.fixture
+def tab(chromium):
+    """A new Playwright `Page`. An exception in one of its scripts fails the test."""
+    page, errors = chromium.new_page(viewport={"width": 1300, "height": 900}), []
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    page.close()
+    assert errors == []
