@@ -1,6 +1,14 @@
+from itertools import chain
 from pathlib import Path
 
 from setuptools import find_packages, setup
+
+DEPLOYMENT = {
+    "serve": ["fastapi>=0.115", "prometheus-client>=0.20", "uvicorn>=0.30"],
+    "pandas": ["pandas>=2.2"],
+    "spacy": ["spacy>=3.8"],
+    "ray": ["ray[data]>=2.50"],
+}
 
 setup(
     name="fairseq-setie",
@@ -10,7 +18,7 @@ setup(
     license="MIT",
     python_requires=">=3.10,<3.13",
     packages=find_packages(include=["fairseq_setie*"]),
-    package_data={"fairseq_setie": ["py.typed", "report/*.css", "report/*.html", "report/*.js"]},
+    package_data={"fairseq_setie": ["py.typed", "*/*.css", "*/*.html", "*/*.js"]},
     install_requires=[
         # Upstream's last release does not import on Python 3.11; the port changes only that.
         'fairseq==0.12.2; python_version < "3.11"',
@@ -30,8 +38,10 @@ setup(
     extras_require={
         "retrieval": ["opensearch-py>=3", "sentencex>=1", "tantivy>=0.26.2"],
         "arrow": ["pyarrow>=15"],
+        **DEPLOYMENT,
         "bench": ["bm25s", "ctranslate2", "matplotlib", "numba", "PyStemmer", "pytorch-crf"],
         "dev": [
+            *chain(*DEPLOYMENT.values()),
             "import-linter",
             "ipykernel",
             "mypy",
@@ -45,5 +55,8 @@ setup(
             "types-tqdm",
         ],
     },
-    entry_points={"console_scripts": ["setie = fairseq_setie.cli:main"]},
+    entry_points={
+        "console_scripts": ["setie = fairseq_setie.cli:main"],
+        "spacy_factories": ["setie = fairseq_setie.integrations.spacy:make_component"],
+    },
 )
