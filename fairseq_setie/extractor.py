@@ -1,7 +1,10 @@
 """The Python interface to a trained model."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from torch import nn
 
@@ -10,7 +13,9 @@ from .compute.kernels import chosen_device
 from .compute.precision import freeze
 from .decoding import Decoding
 from .errors import SetieError, located
+from .formats.dataframe import unframed
 from .io.files import is_unicode
+from .io.fingerprint import fingerprint
 from .models.config import ModelConfig
 from .records import Record, check_size
 from .retrieval import Retriever
@@ -23,7 +28,8 @@ _CHUNK_RECORDS, _CHUNK_CHARACTERS = 512, 200_000
 class Extractor:
     """A trained model that finds the objects in texts. Get one from `Extractor.load`; threads may share it.
 
-    The constructor is for a model that is already in memory.
+    A loaded one pickles as its settings and the model's path or hub name, so the process that unpickles it must be able
+    to read that model. The constructor is for a model that is already in memory.
 
     Args:
         model: The network, in evaluation mode and on its device.
@@ -57,6 +63,7 @@ class Extractor:
         config.kind.check(decoding)
         self.model, self.config, self.decoding = model, config, decoding
         self.retriever = Retriever(index, config.retrieval, device) if isinstance(index, str | Path) else index
+        self._origin: _Origin | None = None
 
     @classmethod
     def load(
@@ -95,33 +102,55 @@ class Extractor:
             SetieError: The model is missing or damaged, or a setting does not suit it or this machine.
         """
         decoding = Decoding(beam, threshold=threshold, best_sequence=best_sequence, constrained=constrained)
-        device = chosen_device(device)
-        stored = storage.load(storage.find(model))
-        loaded = stored.model().to(device)
+        chosen, path = chosen_device(device), storage.find(model)
+        stored = storage.load(path)
+        loaded = stored.model().to(chosen)
         freeze(loaded, precision)
-        return cls(loaded, stored.config, decoding, index, device)
+        extractor = cls(loaded, stored.config, decoding, index, device)
+        place = path.absolute() if path == Path(model) else model
+        extractor._origin = _Origin(place, fingerprint(path), device, precision)
+        return extractor
 
-    def extract(self, texts: str | Record | Iterable[str | Record]) -> list[Record]:
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"model": None, "config": None} if self._origin else vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._origin:
+            loaded = _reloaded(self._origin)
+            self.model, self.config = loaded.model, loaded.config
+
+    def extract(
+        self, texts: str | Record | Iterable[str | Record], *, threshold: float | None = None, column: str | None = None
+    ) -> list[Record]:
         """Find the objects in each text.
 
         Args:
-            texts: A string, a record, or any iterable of them. Long texts are split into windows.
+            texts: A string, a record, or any iterable of them. Long texts are split into windows. In a pandas Series
+                or DataFrame, a missing text counts as a blank one.
+            threshold: For this call only, keep the objects whose score is above this.
+            column: For a DataFrame, the column that holds the text. The others become each record's `meta`.
 
         Returns:
             A record for each input, in order, with scored objects. A string's id is its number, from "1". A given
             record keeps its id, tokens and meta, and its objects are replaced.
 
         Raises:
-            SetieError: An input is too large or is not valid Unicode, or the model needs context and has none.
+            SetieError: An input is too large or is not valid Unicode, the model needs context and has none,
+                `threshold` is not from 0 to below 1, or `column` names no column of the DataFrame.
             TypeError: An input is neither a string nor a record.
         """
-        return list(self.stream(texts))
+        return list(self.stream(texts, threshold=threshold, column=column))
 
-    def stream(self, texts: str | Record | Iterable[str | Record]) -> Iterator[Record]:
+    def stream(
+        self, texts: str | Record | Iterable[str | Record], *, threshold: float | None = None, column: str | None = None
+    ) -> Iterator[Record]:
         """Like `extract`, but lazy: it reads up to 512 inputs ahead, so memory does not grow with their number.
 
         Args:
             texts: A string, a record, or any iterable of them, which may be endless.
+            threshold: As for `extract`.
+            column: As for `extract`.
 
         Yields:
             A record for each input, in order.
@@ -130,20 +159,40 @@ class Extractor:
             SetieError: As for `extract`, during iteration.
             TypeError: As for `extract`, during iteration.
         """
+        decoding = self.decoding if threshold is None else replace(self.decoding, threshold=threshold)
+        texts = unframed(texts, column)
         chunk: list[Record] = []
         characters = 0
         for number, text in enumerate([texts] if isinstance(texts, str | Record | Mapping | bytes) else texts, 1):
             chunk.append(_record(text, number))
             characters += len(chunk[-1].text)
             if len(chunk) == _CHUNK_RECORDS or characters >= _CHUNK_CHARACTERS:
-                yield from self._predict(chunk)
+                yield from self._predict(chunk, decoding)
                 chunk, characters = [], 0
-        yield from self._predict(chunk)
+        yield from self._predict(chunk, decoding)
 
-    def _predict(self, records: list[Record]) -> list[Record]:
+    def _predict(self, records: list[Record], decoding: Decoding) -> list[Record]:
         if self.retriever:
             records = with_context(records, self.config.windowing, self.retriever)
-        return self.config.kind.predict(self.model, self.config, records, self.decoding)
+        return self.config.kind.predict(self.model, self.config, records, decoding)
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """How an extractor's model was loaded, which a pickle holds in place of the weights."""
+
+    model: str | Path
+    fingerprint: str
+    device: str | None
+    precision: str
+
+
+@lru_cache(maxsize=1)  # a pool unpickles the extractor anew for each task
+def _reloaded(origin: _Origin) -> Extractor:
+    extractor = Extractor.load(origin.model, origin.device, precision=origin.precision)
+    if extractor._origin != origin:
+        raise SetieError(f"{origin.model} is no longer the model that this extractor had; load it again")
+    return extractor
 
 
 def _record(text: object, number: int) -> Record:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..records import Record
-from .index import Hit, open_index
+from .index import Hit, is_url, open_index
 from .passages import Passage, definition_of, leading, lexically_best, passages_of, sampled
 from .settings import Retrieval
 from .titles import title_matches
@@ -43,11 +43,16 @@ class Retriever:
 
     def __init__(self, location: str | Path, settings: Retrieval = Retrieval(), device: str | None = None) -> None:  # noqa: B008
         self.index, self.settings = open_index(location), settings
+        self._arguments = location if is_url(location) else Path(location).absolute(), settings, device
         self._reranker: Reranker | None = None
         if settings.reranker not in (None, "none"):
             from . import rerankers
 
             self._reranker = rerankers.load(str(settings.reranker), device)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """An open index cannot be pickled, so it is opened again."""
+        return type(self), self._arguments
 
     def retrieve(self, records: Iterable[Record]) -> Iterator[Record]:
         """Retrieve context lazily, for 256 records at a time.

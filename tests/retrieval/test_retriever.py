@@ -1,6 +1,7 @@
 import gzip
 import itertools
 import json
+import pickle
 import subprocess
 import sys
 from argparse import ArgumentParser
@@ -198,3 +199,11 @@ def test_a_journal_replaces_no_other_file(tmp_path, notes):
     with pytest.raises(SetieError, match="is no journal"), resuming.journal_for(tmp_path / "out", {}):
         pass
     assert (tmp_path / "out.unfinished").read_text() == notes
+
+
+def test_a_pickle_opens_the_same_index_with_the_same_settings(index, tmp_path, monkeypatch):
+    monkeypatch.chdir(index.parent)
+    pickled = pickle.dumps(Retriever(index.name, Retrieval(passages=1, reranker=None)))
+    monkeypatch.chdir(tmp_path)
+    (record,) = pickle.loads(pickled).retrieve([Record("1", "mercury is toxic")])
+    assert [passage["doc_id"] for passage in record.context] == ["metal"]

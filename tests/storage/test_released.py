@@ -61,7 +61,9 @@ def assert_same(records, expected):
 @pytest.mark.parametrize("name", ["model", "checkpoint_last.pt"])
 def test_a_model_extracts_what_it_did(sample, stored, name):
     expected = list(formats.read(stored / "expected.jsonl"))
-    assert_same(Extractor.load(stored / name, "cpu", beam=8, threshold=THRESHOLDS.get(sample)).extract(expected), expected)
+    assert_same(
+        Extractor.load(stored / name, "cpu", beam=8, threshold=THRESHOLDS.get(sample)).extract(expected), expected
+    )
 
 
 def test_the_data_holds_its_records_and_their_sources(sample):
