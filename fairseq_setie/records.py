@@ -1,8 +1,8 @@
 """The record: a text and its set of objects. Every task, format and command shares it."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from .errors import SetieError
@@ -13,6 +13,9 @@ Span = tuple[int, int]
 ENTITY, RELATION, EVENT = KINDS = ("entity", "relation", "event")
 MENTION, TRIGGER = "mention", "trigger"
 """The role of an entity's one argument, and of an event's first."""
+
+TRUE = "true"
+"""The value of an attribute that an object either has or lacks, such as a negation."""
 
 MAX_CHARACTERS, MAX_OBJECTS = 1_000_000, 5_000
 """The limits on one input record. A prediction may hold more objects."""
@@ -106,35 +109,48 @@ class Object:
         label: Its class, such as "PER", "works_for" or "Attack".
         arguments: One for an entity; head and tail for a relation; for an event its trigger, then any number.
         score: A model's confidence, from 0 to 1. Annotations have None.
+        attributes: Further classes beside the label, by name, such as `{"category": "food quality"}`.
 
     Raises:
-        ValueError: The kind is unknown, the label is empty, or the number of arguments does not suit the kind.
+        ValueError: The kind is unknown, the label or an attribute is no non-empty string, or the number of arguments
+            does not suit the kind.
     """
 
     kind: str
     label: str
     arguments: tuple[Argument, ...]
     score: float | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise ValueError(f"an object's kind must be entity, relation or event, not {self.kind!r}")
         if not isinstance(self.label, str) or not self.label:
             raise ValueError(f"an object's label must be a non-empty string, not {self.label!r}")
+        for name, value in self.attributes.items():
+            if not (name and value and isinstance(name, str) and isinstance(value, str)):
+                raise ValueError(f"an attribute's name and value must be non-empty strings, not {name!r}: {value!r}")
         if self.kind == EVENT:
             if not self.arguments:
                 raise ValueError("an event needs its trigger as the first argument")
         elif len(self.arguments) != (needed := 1 if self.kind == ENTITY else 2):
             raise ValueError(f"the {self.kind} {self.label} has {len(self.arguments)} arguments, not {needed}")
 
+    @property
+    def attribute_pairs(self) -> tuple[tuple[str, str], ...]:
+        """Its attributes as (name, value), sorted by name."""
+        return tuple(sorted(self.attributes.items()))
+
     def to_dict(self) -> dict[str, Any]:
-        """Return the object's JSON form, without `score` if it has none."""
+        """Return the object's JSON form, without `attributes` or `score` if it has none."""
+        attributes = {"attributes": dict(self.attribute_pairs)} if self.attributes else {}
         score = {} if self.score is None else {"score": self.score}
         arguments = [argument.to_dict() for argument in self.arguments]
-        return {"kind": self.kind, "label": self.label, **score, "arguments": arguments}
+        return {"kind": self.kind, "label": self.label, **attributes, **score, "arguments": arguments}
 
     def __str__(self) -> str:
-        return f"{self.label}({', '.join(map(str, self.arguments))})"
+        attributes = ", ".join(f"{name}={value}" for name, value in self.attribute_pairs)
+        return f"{self.label}{attributes and f'[{attributes}]'}({', '.join(map(str, self.arguments))})"
 
 
 @dataclass(frozen=True, slots=True)

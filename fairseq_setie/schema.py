@@ -1,4 +1,4 @@
-"""The schema: which labels, roles and types exist, and what they are called in words."""
+"""The schema: which labels, roles, types and attributes exist, and what they are called in words."""
 
 import re
 from collections import Counter
@@ -44,6 +44,8 @@ class Schema:
     """Each event label, with the role of its trigger and then the roles that its arguments may have."""
     types: dict[str, list[str | None]] = field(default_factory=dict)
     """For a relation or event role, the entity types that may fill it. None stands for no type."""
+    attributes: dict[str, dict[str, list[str | None]]] = field(default_factory=dict)
+    """For a kind, the values of each attribute, whatever the label. None stands for its absence."""
     implicit: list[str] = field(default_factory=list)
     """The roles whose argument may be implicit."""
     discontinuous: bool = False
@@ -91,6 +93,14 @@ class Schema:
     def types_of(self, role: str) -> list[str | None]:
         return self.types.get(role, [None])
 
+    def attributes_of(self, kind: str) -> dict[str, list[str | None]]:
+        return self.attributes.get(kind, {})
+
+    @property
+    def attribute_names(self) -> frozenset[tuple[str, str]]:
+        """The kind and the name of each attribute."""
+        return frozenset((kind, name) for kind, names in self.attributes.items() for name in names)
+
     def name(self, label: str) -> str:
         """`label` in words: `OrgBased_In` is "org based in"."""
         if known := self.names.get(label) or _USUAL_NAMES.get(label.upper()):
@@ -99,7 +109,7 @@ class Schema:
         return " ".join(spaced.lower().split()) or label
 
     def learn(self, objects: Iterable[Object]) -> None:
-        """Add the labels, roles and types of one text's `objects`. Raises `ValueError` if a label's roles conflict."""
+        """Add all that one text's `objects` show. Raises `ValueError` if a label's roles conflict."""
         events: set[Object] = set()
         for item in objects:
             roles = [argument.role for argument in item.arguments]
@@ -109,6 +119,7 @@ class Schema:
                 events.add(item)
             if known[0] != roles[0] or (item.kind == RELATION and known != roles):
                 raise ValueError(f"the {item.kind} {item.label} has the roles {roles} here, but {known} elsewhere")
+            self._learn_attributes(item)
             for argument in item.arguments:
                 self.discontinuous |= len(argument.spans) > 1
                 self.longest_argument = max(self.longest_argument, argument.width)
@@ -119,12 +130,25 @@ class Schema:
         triggers = Counter((item.label, item.arguments[0]) for item in events)
         self.events_per_trigger = max(1, self.events_per_trigger, *triggers.values())
 
+    def _learn_attributes(self, item: Object) -> None:
+        is_first = item.kind not in self.attributes
+        known = self.attributes.setdefault(item.kind, {})
+        for name in *known, *item.attributes:
+            values = known.setdefault(name, [] if is_first else [None])  # the earlier objects lacked it
+            if (value := item.attributes.get(name)) not in values:
+                values.append(value)
+
     def only(self, kinds: Collection[str]) -> "Schema":
         """A copy with only the labels of `kinds`, sorted so that it does not depend on the order of the data."""
         entities, relations, events = (
             dict(sorted(self.labels(kind).items()) if kind in kinds else ()) for kind in KINDS
         )
-        return deepcopy(replace(self, entities=entities, relations=relations, events=events))
+        attributes = {
+            kind: {name: sorted(values, key=lambda value: value or "") for name, values in sorted(named.items())}
+            for kind in KINDS
+            if kind in kinds and (named := self.attributes_of(kind))
+        }
+        return deepcopy(replace(self, entities=entities, relations=relations, events=events, attributes=attributes))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -5,6 +5,7 @@ from tiny import annotated
 
 from fairseq_setie import SetieError
 from fairseq_setie.formats.schema_file import read_schema
+from fairseq_setie.records import KINDS
 from fairseq_setie.schema import Schema
 
 
@@ -21,6 +22,18 @@ def test_learns_labels_roles_and_types():
     assert schema.events == {"Meeting": ["trigger", "where", "who"]}
     assert (schema.types_of("head"), schema.implicit, schema.discontinuous) == (["PER"], ["tail"], True)
     assert schema.only(["event"]).kinds == ["event"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_attribute_may_be_absent_only_if_an_object_of_its_kind_lacks_it(step):
+    schema, objects = (
+        Schema(),
+        [("entity", "x", ("m", "a"), {"k": "2"}), ("entity", "y", ("m", "a"), {"k": "1", "n": "3"})],
+    )
+    for item in [*objects, ("event", "e", ("trigger", "a"))][::step]:
+        schema.learn(annotated("a", item).objects)
+    assert schema.only(KINDS).attributes == {"entity": {"k": ["1", "2"], "n": [None, "3"]}}
+    assert schema.only(["event"]).attributes == {}
 
 
 def test_refuses_roles_that_change_places():
@@ -48,6 +61,9 @@ def test_names(label, name):
         ),
         ({"relation": {}}, "unknown field 'relation'"),
         ({"relations": {"r": ["a"]}}, "role of each argument"),
+        ({"attributes": {"event": {"n": ["a", None]}}}, Schema(attributes={"event": {"n": ["a", None]}})),
+        ({"attributes": {"category": ["a"]}}, "under its kind"),
+        ({"attributes": {"event": {"n": []}}}, "under its kind"),
         ({"entities": ["PER"]}, "'entities' must be"),
     ],
 )

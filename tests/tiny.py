@@ -171,16 +171,19 @@ def example_of(record, config):
 def annotated(text, *objects):
     """Each object is (kind, label, argument, …), and an argument is (role, phrases) or (role, phrases, type).
 
-    A phrase stands for its first occurrence; "a…b" is discontinuous, and "" is implicit.
+    A phrase stands for its first occurrence; "a…b" is discontinuous, and "" is implicit. A last item that is a dict
+    holds the object's attributes.
     """
 
     def argument(role, phrases, type=None):
         spans = [(text.index(phrase), text.index(phrase) + len(phrase)) for phrase in phrases.split("…") if phrase]
         return Argument.at(text, role, spans, type)
 
-    return Record(
-        "1", text, tuple(Object(kind, label, tuple(argument(*a) for a in rest)) for kind, label, *rest in objects)
-    )
+    def item(kind, label, *rest):
+        attributes = rest[-1] if isinstance(rest[-1], dict) else {}
+        return Object(kind, label, tuple(argument(*a) for a in rest if a is not attributes), attributes=attributes)
+
+    return Record("1", text, tuple(item(*each) for each in objects))
 
 
 def run(command, *arguments, ok=True, **options):

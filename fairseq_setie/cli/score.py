@@ -18,7 +18,7 @@ from ..schema import aligned
 from ..scoring import MULTICONER, CoarseClasses, Rule, check_paired, evaluate
 from ..scoring.measures import MEASURES, measures_of, objects_of
 from ..scoring.pairing import paired_by_text
-from ..scoring.rule import lack_offsets
+from ..scoring.rule import attribute_names, lack_offsets
 from ..scoring.spelling import case_clashes
 from ..scoring.table import table
 from . import options
@@ -55,6 +55,7 @@ def add_scoring(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the rule").add_argument
     add("--match", choices=["offsets", "strings"], help="(default: offsets, if gold has them all)")
     add("--types", choices=["strict", "boundaries"], default="strict", help="boundaries ignores entity types")
+    add("--ignore-attributes", action="store_true", help="compare objects without their attributes")
     add("--multiset", action="store_true", help="count repeated entities and relations each time")
     add("--symmetric", type=_labels, default=[], metavar="LABELS", help="relations without a direction: A,B")
     add("--schema", type=Path, metavar="FILE", help="take such relations from a schema or a SpERT types file")
@@ -123,6 +124,7 @@ def _rule(args: argparse.Namespace, gold: Sequence[Record]) -> Rule:
         symmetric=frozenset(symmetric),
         bio=args.bio if {"conll", TAGS} & read_as else None,
         **({"match": args.match} if args.match else {}),
+        **({"attributes": frozenset()} if args.ignore_attributes else {}),
     )
 
 
@@ -138,6 +140,8 @@ def read_predictions(path: Path, args: argparse.Namespace, gold: Sequence[Record
     if clashes := case_clashes(objects_of(gold, args.kinds), objects_of(predicted, args.kinds), rule):
         shown = "; ".join(clashes[:5]) + (f"; and {len(clashes) - 5} more" if clashes[5:] else "")
         logger.warning(f"{path}: {shown}. Names that differ in case do not match; spell them alike")
+    if rule.attributes and objects_of(predicted) and not attribute_names(objects_of(predicted)):
+        logger.warning(f"{path}: no object has an attribute, as some in gold do; --ignore-attributes scores without")
     if _has_scores(gold) and not _has_scores(predicted):
         logger.warning(f"{args.gold} has scores and {path} has none; are gold and predictions swapped?")
     elif rule.match == "offsets" and lack_offsets(objects_of(predicted, args.kinds)):

@@ -21,6 +21,7 @@ IMPLICIT = "implicit arguments, with neither text nor offsets"
 UNKNOWN = "subwords that the tokenizer lacks, and the model cannot tell apart"
 REPEATED = "entities without offsets that occur more than once, and were placed at each occurrence"
 NO_PASSAGE = "windows that got no passage, as none was found or --context left no room"
+UNLEARNT = "attributes that are neither learnt nor scored, as training lacks them or --target is not spans or pointer"
 LEFT_OUT = "objects that count as gold but cannot be learnt or found, because of "
 
 
@@ -33,6 +34,9 @@ def examples_of(record: Record, config: ModelConfig, seed: str, notes: Counter[s
     placing, starts = Placing(record), [source.extent[0] for source in sources]
     for gold, copies in Counter(item for item in record.objects if item.kind in kinds).items():
         noted: Counter[str] = Counter()
+        known = config.schema.attributes_of(gold.kind)
+        attributes = {name: value for name, value in gold.attributes.items() if name in known}
+        noted[UNLEARNT] += len(gold.attributes) - len(attributes)
         for item in _placed(gold, placing, noted):
             if obstacle := config.target.obstacle(item):
                 noted[LEFT_OUT + obstacle] += 1
@@ -40,7 +44,7 @@ def examples_of(record: Record, config: ModelConfig, seed: str, notes: Counter[s
                 index, places = home
                 pairs = zip(item.arguments, places, strict=True)
                 arguments = tuple(_snapped(*pair, sources[index], noted) for pair in pairs)
-                held[index].append(Object(item.kind, item.label, arguments))
+                held[index].append(Object(item.kind, item.label, arguments, attributes=attributes))
             else:
                 noted[LEFT_OUT + "arguments that no single window holds"] += 1
         for note, count in noted.items():

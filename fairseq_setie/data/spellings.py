@@ -1,4 +1,4 @@
-"""Labels, roles and types that are spelt in several ways, and would be learnt as several classes."""
+"""Labels, roles, types and attributes that are spelt in several ways, and would be learnt as several classes."""
 
 import json
 import logging
@@ -31,6 +31,8 @@ class Spellings:
         for item in record.objects:
             if item.kind in kinds:
                 self._first.setdefault((_label_of(item.kind), item.label), place)
+                for name in _attribute_names(item.kind, item.attributes.items()):
+                    self._first.setdefault(name, place)
                 for argument in item.arguments:
                     self._first.setdefault((f"{item.kind} role", argument.role), place)
                     if argument.type and item.kind != ENTITY:
@@ -79,7 +81,15 @@ def _names_in(schema: Schema) -> Iterator[_Name]:
         for label, roles in schema.labels(kind).items():
             yield _label_of(kind), label
             yield from ((f"{kind} role", role) for role in roles)
+        for name, values in schema.attributes_of(kind).items():
+            yield from _attribute_names(kind, ((name, value) for value in values if value))
     yield from ((_TYPE, type) for type in schema.all_types)
+
+
+def _attribute_names(kind: str, attributes: Iterable[tuple[str, str]]) -> Iterator[_Name]:
+    for name, value in attributes:
+        yield f"{kind} attribute", name
+        yield f"{kind} {name}", value
 
 
 def _label_of(kind: str) -> str:

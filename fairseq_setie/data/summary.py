@@ -31,6 +31,8 @@ class Summary:
     shown: set[str] = field(default_factory=set)
     """Those of the schema's rules that an example breaks."""
     labels: dict[str, Counter[str]] = field(default_factory=dict)
+    attributes: dict[tuple[str, str], Counter[str]] = field(default_factory=dict)
+    """The values of each of the schema's attributes, by its kind and name."""
     notes: Counter[str] = field(default_factory=Counter)
     first_noted: dict[str, str] = field(default_factory=dict)
     """For each note, the id of the first record that it concerns."""
@@ -41,6 +43,8 @@ class Summary:
         for item in record.objects:
             if self.schema.labels(item.kind):
                 self.labels.setdefault(item.kind, Counter())[item.label] += 1
+            for name in item.attributes.keys() & self.schema.attributes_of(item.kind):
+                self.attributes.setdefault((item.kind, name), Counter())[item.attributes[name]] += 1
         for note, count in self.notes.items():
             if count:
                 self.first_noted.setdefault(note, record.id)
@@ -58,9 +62,9 @@ class Summary:
     def report(self, split: str) -> None:
         logger.info(f"{split}: {self.records:,} records in {self.sources:,} windows, with {self.orderings:,} orderings")
         for kind, labels in sorted(self.labels.items()):
-            listed = [f"{label} {count:,}" for label, count in labels.most_common()]
-            shown = listed if len(listed) <= 2 * _SHOWN else [*listed[:_SHOWN], "…", *listed[-_SHOWN:]]
-            logger.info(f"  {labels.total():,} of the kind {kind}: {', '.join(shown)}")
+            logger.info(f"  {labels.total():,} of the kind {kind}: {_listed(labels)}")
+        for (kind, name), values in sorted(self.attributes.items()):
+            logger.info(f"  {values.total():,} of the kind {kind} with the attribute {name}: {_listed(values)}")
         for note, id in sorted(self.first_noted.items()):
             logger.warning(f"  {note}: {self.notes[note]:,} (the first in record {id})")
 
@@ -80,3 +84,8 @@ class Summary:
             by_sentence=self.single_sentences >= 0.9 * self.sources,
             cuts=sorted(self.cuts),
         )
+
+
+def _listed(counts: Counter[str]) -> str:
+    listed = [f"{name} {count:,}" for name, count in counts.most_common()]
+    return ", ".join(listed if len(listed) <= 2 * _SHOWN else [*listed[:_SHOWN], "…", *listed[-_SHOWN:]])

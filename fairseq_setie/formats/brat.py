@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import SetieError, located
 from ..io.files import read_lines
-from ..records import EVENT, MAX_CHARACTERS, TRIGGER, Argument, Object, Record, check_counts
+from ..records import EVENT, MAX_CHARACTERS, TRIGGER, TRUE, Argument, Object, Record, check_counts
 from .building import entity, relation
 from .faults import FaultCounter
 from .offsets import Marked, placed
@@ -21,15 +21,16 @@ LINE_END = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _FILE = re.compile(r"(?P<id>[^.].*)\.(txt|ann|a1|a2)(\.gz)?")
 _CADEC = {".txt": "text", ".ann": "original"}
 _SPAN = re.compile(r"(?P<type>\S+)\s+(?P<spans>\d+\s+\d+(?: *; *\d+\s+\d+)*)(?: *\t| |$)(?P<text>.*)")
-_DROPPED = re.compile(r"[AMN]\d+|#.*")
+_ATTRIBUTE, _REMARK = re.compile(r"[AM]\d+"), re.compile(r"N\d+|#.*")
 
 
 def read(path: Path) -> Iterator[Record]:
     differing = FaultCounter("recorded texts that differ from the text at their offsets, which was used")
     bare = FaultCounter("texts without an .ann file, which have no objects")
-    attributes = FaultCounter("attributes such as Negation left out, since objects have none")
+    stray = FaultCounter(
+        "attributes left out, since they belong to no entity, relation or event, or contradict another"
+    )
     remarks = FaultCounter("normalisations and notes left out")
-    dropped = {"A": attributes, "M": attributes, "N": remarks, "#": remarks}
     for folder, id in _documents(path):
         with skippable():
             txt, anns = _find(folder, id, ".txt"), _annotation_files(folder, id)
@@ -38,8 +39,8 @@ def read(path: Path) -> Iterator[Record]:
             text = "".join(line for _, line in of_one_record(read_lines(txt, newline=""), MAX_CHARACTERS))
             if not anns:
                 bare.add(str(txt))
-            yield Record(id, text, _Annotations(anns, text, differing, dropped).objects())
-    for counter in differing, bare, attributes, remarks:
+            yield Record(id, text, _Annotations(anns, text, differing, remarks).objects(stray))
+    for counter in differing, bare, stray, remarks:
         counter.warn()
 
 
@@ -79,18 +80,22 @@ def _annotation_files(folder: Path, id: str) -> list[Path]:
 class _Annotations:
     """The annotation lines of one document. A line may refer to a later one."""
 
-    def __init__(self, paths: list[Path], text: str, differing: FaultCounter, dropped: dict[str, FaultCounter]) -> None:
+    def __init__(self, paths: list[Path], text: str, differing: FaultCounter, remarks: FaultCounter) -> None:
         self.lines: list[tuple[str, str, str]] = []
+        self.attribute_lines: list[tuple[str, str]] = []
         self.triggers: dict[str, str] = {}
         marks: dict[str, tuple[str, str, Marked]] = {}
         for place, line in chain.from_iterable(map(read_lines, paths)):
             if not line.strip():
                 continue
             id, *rest = line.removesuffix("\n").split(maxsplit=1)
-            if _DROPPED.fullmatch(id):
-                dropped[id[0]].add(place)
-                continue
             body = "".join(rest)
+            if _REMARK.fullmatch(id):
+                remarks.add(place)
+                continue
+            if _ATTRIBUTE.fullmatch(id):
+                self.attribute_lines.append((place, body))
+                continue
             self.lines.append((place, id, body))
             with located(place):
                 check_counts(objects=len(self.lines) // 2)  # an event takes two lines, with its trigger's
@@ -103,23 +108,38 @@ class _Annotations:
         arguments = zip(marks, placed(list(marks.values()), text, differing), strict=True)
         self.spans = {id: _joined(each, text) if len(each.spans) > 1 else each for id, each in arguments}
 
-    def objects(self) -> tuple[Object, ...]:
+    def objects(self, stray: FaultCounter) -> tuple[Object, ...]:
+        """`stray` counts the attributes that no object takes."""
         objects, triggers = [], set(self.triggers.values())
+        attributes = self._attributes({id for _, id, _ in self.lines} - triggers - {"*"}, stray)
         for place, id, body in self.lines:
             with located(place):
                 match id[0]:
                     case "T":
-                        objects += [] if id in triggers else [entity(self.spans[id])]
+                        found = [] if id in triggers else [entity(self.spans[id])]
                     case "R":
-                        objects.append(self._relation(body))
+                        found = [self._relation(body)]
                     case "E":
-                        objects.append(self._event(body))
+                        found = [self._event(body)]
                     case "*":
-                        objects += self._equivalence(body)
+                        found = self._equivalence(body)
                     case _:
                         raise ValueError(f"expected a line that starts with T, R, E, *, A, M, N or #, not {id!r}")
+                objects += [replace(item, attributes=attributes[id]) for item in found] if id in attributes else found
                 check_counts(objects=len(objects))
         return tuple(objects)
+
+    def _attributes(self, owners: set[str], stray: FaultCounter) -> dict[str, dict[str, str]]:
+        """The attributes of the ids `owners`. A line without a value, such as `Negation E1`, has the value true."""
+        attributes: dict[str, dict[str, str]] = {}
+        for place, body in self.attribute_lines:
+            if len(parts := body.strip().split(maxsplit=2)) < 2:
+                raise SetieError(
+                    f"{place}: expected an attribute such as `A1<TAB>Negation E1` or `A1<TAB>Level T1 High`"
+                )
+            name, owner, value, *_ = *parts, TRUE
+            stray.add(place, owner not in owners or attributes.setdefault(owner, {}).setdefault(name, value) != value)
+        return attributes
 
     def _argument(self, id: str) -> Argument:
         """The argument that a T or an E id refers to. For an event, that is its trigger."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import SetieError
 from ..io.outputs import replacing
-from ..records import ENTITY, RELATION, Argument, Object, Record, Span
+from ..records import ENTITY, RELATION, TRUE, Argument, Object, Record, Span
 from .brat import LINE_END
 from .faults import FaultCounter
 from .trimming import without_padding
@@ -22,7 +22,7 @@ def write(records: Iterable[Record], path: Path | None) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise SetieError(f"{path}: exists already; brat is written to a new or empty folder")
     lost = FaultCounter("objects left out, since brat needs offsets for every argument")
-    renamed = FaultCounter("labels, roles and types in which spaces or colons became _, since brat allows neither")
+    renamed = FaultCounter("labels, roles, types and attributes in which spaces or colons became _, as brat needs")
     taken: Counter[str] = Counter()
     with replacing(path) as folder:
         folder.mkdir()
@@ -61,14 +61,16 @@ class _Annotations:
         self.ids: dict[tuple[tuple[Span, ...], str | None], str] = {}
         for item in sorted(objects, key=lambda item: item.kind != ENTITY):
             if item.kind == ENTITY:
-                self._entity(item.label, item.arguments[0])
+                id = self._entity(item.label, item.arguments[0])
             elif item.kind == RELATION:
                 head, tail = map(self._id, item.arguments)
-                self._add("R", f"{self._word(item.label)} Arg1:{head} Arg2:{tail}")
+                id = self._add("R", f"{self._word(item.label)} Arg1:{head} Arg2:{tail}")
             else:
-                self._event(item)
+                id = self._event(item)
+            for name, value in item.attribute_pairs:
+                self._add("A", f"{self._word(name)} {id}" + ("" if value == TRUE else f" {self._word(value)}"))
 
-    def _event(self, event: Object) -> None:
+    def _event(self, event: Object) -> str:
         trigger, *arguments = event.arguments
         links = [f"{self._word(event.label)}:{self._span(event.label, trigger)}"]
         seen: Counter[str] = Counter()
@@ -76,7 +78,7 @@ class _Annotations:
             role = self._word(argument.role)
             seen[role] += 1
             links.append(f"{role}{seen[role] if seen[role] > 1 else ''}:{self._id(argument)}")
-        self._add("E", " ".join(links))
+        return self._add("E", " ".join(links))
 
     def _id(self, argument: Argument) -> str:
         known = self.ids.get((argument.spans, argument.type))

@@ -18,7 +18,7 @@ from .faults import FaultCounter
 from .levels import Levels, first_to_read
 from .reading import checked, of_one_record
 from .skipping import skippable
-from .writing import write_text
+from .writing import counting_attributes, write_text
 
 Block = list[tuple[str, str]]
 """The lines of a sentence, as pairs of `file:line` and text."""
@@ -126,6 +126,7 @@ def _parse(block: Block, columns: Columns) -> list[Sequence[str]]:
 
 def write(records: Iterable[Record], path: Path | None) -> None:
     lost = FaultCounter("objects left out, since conll holds only entities that have one span and do not overlap")
+    records = counting_attributes(records, "conll")
     write_text(("".join(f"{line}\n" for line in _lines(record, lost)) for record in records), path)
     lost.warn()
 

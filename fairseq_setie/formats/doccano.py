@@ -19,7 +19,7 @@ from .building import confirmed
 from .faults import FaultCounter
 from .reading import Fields, field, optional, parse_json, score_of
 from .regions import Graph, GraphReader, GraphWriter, ReadRegion, meta_of, scored
-from .writing import write_text
+from .writing import counting_attributes, write_text
 
 _SPANS = "entities", "label", "labels"
 
@@ -113,7 +113,7 @@ def _utf16_offsets(text: str) -> list[int]:
 
 
 def write(records: Iterable[Record], path: Path | None) -> None:
-    graphs = GraphWriter("doccano")
+    graphs, records = GraphWriter("doccano"), counting_attributes(records, "doccano")
     write_text((_line(record, graphs.graph(record)) for record in records), path)
     graphs.warn()
 

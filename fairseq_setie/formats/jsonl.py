@@ -11,7 +11,7 @@ from .reading import Fields, field, identifier, optional, parse_items, parse_jso
 from .unread import Known
 from .writing import write_text
 
-_OBJECT = Known("kind label score", arguments=Known("role spans text type"))
+_OBJECT = Known("kind label attributes score", arguments=Known("role spans text type"))
 _RECORD = Known("id text tokens context meta", objects=_OBJECT)
 
 
@@ -46,7 +46,18 @@ def _record(fields: Fields, id: str) -> Record:
 
 def _object(fields: Fields, text: str) -> Object:
     arguments = tuple(_argument(argument, text) for argument in field(fields, "arguments", list))
-    return Object(fields["kind"], fields["label"], arguments, score_of(fields))
+    return Object(fields["kind"], fields["label"], arguments, score_of(fields), _attributes(fields))
+
+
+def _attributes(fields: Fields) -> dict[str, str]:
+    """A number, true or false is taken as JSON spells it. Null and the empty string stand for absence."""
+    attributes = {}
+    for name, value in optional(fields, "attributes", dict).items():
+        if isinstance(value, list | dict):
+            raise ValueError(f"the attribute {name!r} must have one value, not {value!r:.60}; give an object for each")
+        if value not in (None, ""):
+            attributes[name] = value if isinstance(value, str) else json.dumps(value)
+    return attributes
 
 
 def _argument(fields: Fields, text: str) -> Argument:

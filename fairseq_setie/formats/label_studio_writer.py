@@ -9,14 +9,14 @@ from statistics import fmean
 from ..records import Record
 from .reading import Fields
 from .regions import Graph, GraphWriter, Link, scored
-from .writing import write_text
+from .writing import counting_attributes, write_text
 
 _NAMES = {"from_name": "label", "to_name": "text"}
 """The names of the <Labels> and the <Text> in Label Studio's templates for entities and for relations."""
 
 
 def write(records: Iterable[Record], path: Path | None) -> None:
-    graphs = GraphWriter("Label Studio")
+    graphs, records = GraphWriter("Label Studio"), counting_attributes(records, "label-studio")
     write_text(_array(_task(record, graphs.graph(record)) for record in records), path)
     graphs.warn()
 

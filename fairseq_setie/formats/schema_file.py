@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import located
 from ..io.files import read_json
-from ..records import ENTITY, EVENT, RELATION
+from ..records import ENTITY, EVENT, KINDS, RELATION
 from ..schema import RULES, Schema
 
 
@@ -42,4 +42,13 @@ def _checked(content: dict[str, Any]) -> Schema:
         for label, roles in schema.labels(kind).items():
             if not isinstance(roles, list) or len(roles) not in counts:
                 raise ValueError(f"the {kind} {label} needs a list with the role of each argument")
+    for kind, named in schema.attributes.items():
+        if kind not in KINDS or not isinstance(named, dict) or not all(map(_are_values, named.values())):
+            example = '{"event": {"negation": ["true", null]}}'
+            raise ValueError(f"'attributes' must list each one's values under its kind of object, as in {example}")
     return schema
+
+
+def _are_values(values: Any) -> bool:
+    is_list = isinstance(values, list) and all(each is None or (each and isinstance(each, str)) for each in values)
+    return is_list and any(values) and len(set(values)) == len(values)

@@ -21,7 +21,7 @@ _ARGUMENT = "role", "type", "text", "start", "end"
 COLUMNS = (
     *("id", "text", "kind", "label", "score"),
     *(f"arg{number}_{name}" for number in (1, 2) for name in _ARGUMENT),
-    "other_arguments",
+    *("other_arguments", "attributes"),
 )
 
 _BOM = "\ufeff"  # without it, Excel takes the file for the system's legacy encoding
@@ -108,7 +108,8 @@ def _object(item: Object) -> list[str]:
     two = [cell for argument in item.arguments[:2] for cell in _argument(argument)]
     others = "; ".join(map(str, item.arguments[2:]))
     score = "" if item.score is None else str(item.score)
-    return [item.kind, item.label, score, *_padded(two, 2 * len(_ARGUMENT)), others]
+    attributes = "; ".join(map("=".join, item.attribute_pairs))
+    return [item.kind, item.label, score, *_padded(two, 2 * len(_ARGUMENT)), others, attributes]
 
 
 def _argument(argument: Argument) -> list[str]:

@@ -15,12 +15,13 @@ from .building import entity
 from .conll import cell, flat_entities
 from .faults import FaultCounter
 from .reading import of_one_record
-from .writing import write_text
+from .writing import counting_attributes, write_text
 
 
 def write(records: Iterable[Record], path: Path | None) -> None:
     lost = FaultCounter("objects left out, since tags hold only entities that have one span and share no word")
     widened = FaultCounter("entities widened to whole words")
+    records = counting_attributes(records, "tags")
     write_text(("".join(f"{tag}\n" for tag in _tags(record, lost, widened)) + "\n" for record in records), path)
     lost.warn()
     widened.warn()

@@ -10,7 +10,7 @@ from .skipping import skippable
 
 
 def trimmed(records: Iterable[Record], file: str) -> Iterator[Record]:
-    """`records` without outer white space in spans, labels, roles and types. Warnings count the changes."""
+    """`records` without outer white space in spans, labels, roles, types and attributes. Warnings count the changes."""
     trimmer = _Trimmer(file)
     for record in records:
         if not _is_padded(record):
@@ -28,6 +28,9 @@ def _is_padded(record: Record) -> bool:
     for item in record.objects:
         if item.label != item.label.strip():
             return True
+        for name, value in item.attributes.items():
+            if name != name.strip() or value != value.strip():
+                return True
         for argument in item.arguments:
             for string in argument.role, argument.type, argument.text:
                 if string and string != string.strip():
@@ -61,7 +64,8 @@ class _Trimmer:
 
     def _object(self, item: Object, text: str) -> Object:
         arguments = tuple(self._argument(argument, text) for argument in item.arguments)
-        return replace(item, label=self._name(item.label), arguments=arguments)
+        attributes = {self._name(name): kept for name, value in item.attributes.items() if (kept := self._name(value))}
+        return replace(item, label=self._name(item.label), arguments=arguments, attributes=attributes)
 
     def _argument(self, argument: Argument, text: str) -> Argument:
         named = replace(argument, role=self._name(argument.role), type=self._name(argument.type or "") or None)

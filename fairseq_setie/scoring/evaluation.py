@@ -47,7 +47,8 @@ def evaluate(
 
     Returns:
         A result for each measure that gold has anything to count for, with the `headline` measure first; never none. If
-        some gold records are marked as noisy and some are not, each result has the parts "clean" and "noisy".
+        some gold records are marked as noisy and some are not, each result has the parts "clean" and "noisy". If
+        the rule compares attributes, it has "without attributes", and "by NAME" for each attribute alone.
 
     Raises:
         ValueError: The lists differ in length.
@@ -73,6 +74,12 @@ def evaluate(
         if coarse and MEASURES[measure] == ENTITY:
             expected, *found = map(coarse.applied, [gold, *systems])
             result.parts["coarse"] = scorer.score(expected, found, measure, replace(rule, coarse=coarse.name))
+        if names := rule.attributes_of(measure):
+            plain = replace(rule, attributes=frozenset())
+            rules = {f"by {name}": replace(plain, by_attribute=name) for name in names} | {"without attributes": plain}
+            for name, each in rules.items():
+                # A score stands for the whole object, so the part has no calibration error.
+                result.parts[name] = replace(scorer.score(gold, systems, measure, each), calibration_error=None)
         results.append(result)
     return results
 

@@ -20,7 +20,7 @@ class Fact(NamedTuple):
 
     label: str
     key: Hashable
-    """What is compared: the arguments' own spans or strings, and their types where the rule says so."""
+    """What is compared: the arguments' own spans or strings, with types and attributes where the rule says so."""
     keys: frozenset[Hashable]
     """`key`, and its variants with other mentions of the same entities."""
     item: Object
@@ -30,6 +30,20 @@ class Fact(NamedTuple):
 
 
 def facts(objects: Iterable[Object], measure: str, rule: Rule, text: str) -> Iterator[Fact]:
+    found = _plain_facts(objects, measure, rule, text)
+    if rule.by_attribute:
+        return (fact._replace(label=value) for fact in found if (value := fact.item.attributes.get(rule.by_attribute)))
+    if rule.attributes and (names := rule.attributes_of(measure)):
+        return (_with_attributes(fact, names) for fact in found)
+    return found
+
+
+def _with_attributes(fact: Fact, names: Sequence[str]) -> Fact:
+    values = tuple(map(fact.item.attributes.get, names))
+    return fact._replace(key=(fact.key, values), keys=frozenset((key, values) for key in fact.keys))
+
+
+def _plain_facts(objects: Iterable[Object], measure: str, rule: Rule, text: str) -> Iterator[Fact]:
     for item in objects:
         if not concerns(measure, item):
             continue

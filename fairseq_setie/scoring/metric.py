@@ -1,7 +1,7 @@
 """What validation and `fairseq-generate` report for a split."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..records import Record
 from ..schema import Schema
@@ -20,9 +20,14 @@ class Metric:
 
     @classmethod
     def for_gold(cls, gold: Sequence[Record], schema: Schema) -> "Metric":
-        """The headline measure of the kinds that `schema` has, under the rule that suits `gold`."""
+        """The headline measure of the kinds that `schema` has, under the rule that suits `gold`.
+
+        Only the attributes that `schema` has are compared.
+        """
         labels = sorted({*schema.entities, *(item.label for record in gold for item in record.objects)})
-        return cls(headline(gold, schema.kinds), Rule.for_gold(gold, symmetric=frozenset(schema.symmetric)), labels)
+        rule = Rule.for_gold(gold, symmetric=frozenset(schema.symmetric))
+        rule = replace(rule, attributes=rule.attributes & schema.attribute_names)
+        return cls(headline(gold, schema.kinds), rule, labels)
 
     def counts(self, gold: Sequence[Record], predicted: Sequence[Record]) -> Counts:
         """Summed over the pairs of records."""

@@ -52,7 +52,8 @@ class Result:
         verdicts: For each record, its hits, misses and false positives.
         calibration_error: The expected calibration error of the predictions' scores, in percentage points. None if they
             have no scores from 0 to 1, and for the measures "argument" and "discontinuous".
-        parts: Where they apply, the same measure on the "clean" and the "noisy" records, and with "coarse" classes.
+        parts: Where they apply, the same measure on the "clean" and the "noisy" records, with "coarse" classes,
+            "without attributes", and "by NAME": with that attribute's values in place of the labels.
     """
 
     measure: str

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ..records import RELATION, Object, Record
-from .measures import objects_of
+from .measures import ARGUMENT, MEASURES, objects_of
 
 
 @dataclass(frozen=True, slots=True)
 class Rule:
     """The settings that decide when a prediction matches a gold object. `Rule.for_gold` picks the usual ones.
 
-    The last three fields change no count. They only record, for the signature, how the records were obtained.
+    `bio`, `coarse` and `subset` change no count. They only record, for the signature, how the records were obtained.
 
     Attributes:
         match: Compare arguments by their character "offsets", or as "strings" without white space.
@@ -24,6 +24,10 @@ class Rule:
         bio: How ill-formed BIO tags were read, "conlleval" or "strict", if the records came from tags.
         coarse: The name of the coarse classes that replaced the labels, if any did.
         subset: "clean" or "noisy", if only those records were scored.
+        attributes: The kind and the name of each attribute that must agree too, in its value or its absence. They do
+            not concern an event's arguments.
+        by_attribute: The name of an attribute whose value is compared in place of the label. Objects that lack it do
+            not count.
     """
 
     match: Literal["offsets", "strings"] = "offsets"
@@ -34,6 +38,8 @@ class Rule:
     bio: Literal["conlleval", "strict"] | None = None
     coarse: str | None = None
     subset: str | None = None
+    attributes: frozenset[tuple[str, str]] = frozenset()
+    by_attribute: str | None = None
 
     @classmethod
     def for_gold(cls, gold: Iterable[Record], **overrides: Any) -> "Rule":
@@ -44,8 +50,8 @@ class Rule:
             **overrides: Fields to set regardless, such as `symmetric=frozenset({"Compare"})`.
 
         Returns:
-            A rule that compares offsets unless a gold argument has only text, and that compares the types of relation
-            arguments if gold has any.
+            A rule that compares offsets unless a gold argument has only text, the types of relation
+            arguments if gold has any, and each attribute that gold has.
 
         Raises:
             TypeError: An override is no field of `Rule`.
@@ -55,8 +61,18 @@ class Rule:
         default = cls(
             match="strings" if lack_offsets(objects) else "offsets",
             typed=any(argument.type for item in relations for argument in item.arguments),
+            attributes=attribute_names(objects),
         )
         return replace(default, **overrides)
+
+    def attributes_of(self, measure: str) -> list[str]:
+        """Return the sorted names of the attributes that must agree under `measure`, such as "relation"."""
+        return sorted(name for kind, name in self.attributes if kind == MEASURES[measure] and measure != ARGUMENT)
+
+
+def attribute_names(objects: Iterable[Object]) -> frozenset[tuple[str, str]]:
+    """The kind and the name of each attribute that occurs."""
+    return frozenset((item.kind, name) for item in objects for name in item.attributes)
 
 
 def lack_offsets(objects: Iterable[Object]) -> bool:

@@ -34,7 +34,8 @@ def signature(measure: str, rule: Rule, average: str = "micro") -> str:
     if kind == RELATION:
         settings["symmetric"] = ",".join(sorted(rule.symmetric)) or "none"
     settings["average"] = average
-    optional = {"bio": rule.bio, "coarse": rule.coarse, "subset": rule.subset}
+    optional = {"attributes": ",".join(rule.attributes_of(measure)), "by": rule.by_attribute}
+    optional |= {"bio": rule.bio, "coarse": rule.coarse, "subset": rule.subset}
     settings |= {name: value for name, value in optional.items() if value}
     return "|".join([measure, *(f"{name}:{value}" for name, value in settings.items())])
 

@@ -8,7 +8,7 @@ from .rule import Rule
 
 
 def case_clashes(gold: Iterable[Object], predicted: Iterable[Object], rule: Rule) -> list[str]:
-    """A phrase for each label, role or type that `rule` compares and that has several spellings."""
+    """A phrase for each label, role, type or attribute that `rule` compares and that has several spellings."""
     expected, found = _spellings(gold, rule), _spellings(predicted, rule)
     return [
         f"the {key[0]} {_listed(expected[key])} in gold is {_listed(found[key])} here"
@@ -23,6 +23,8 @@ def _spellings(objects: Iterable[Object], rule: Rule) -> dict[tuple[str, str], s
     for item in objects:
         if item.kind != ENTITY or rule.types == "strict":
             names.add((f"{item.kind} label", item.label))
+        for name, value in item.attributes.items() if rule.attributes else ():
+            names.update([("attribute", name), (name, value)])
         if item.kind == EVENT:
             names.update(("role", argument.role) for argument in item.arguments[1:])
         elif item.kind == RELATION and rule.typed and rule.types == "strict":

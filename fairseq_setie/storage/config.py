@@ -82,6 +82,8 @@ def config_from_dict(stored: dict[str, Any], origin: object, tokenizer_origin: o
     with undamaged(origin):
         for migrate in _MIGRATIONS[stored["version"] - 1 :]:
             stored = migrate(stored)
+        check_fields(stored, {"schema": dict[str, Any]})
+        stored = stored | {"schema": {"attributes": {}} | stored["schema"]}  # a schema need not say that it has none
         kinds = get_type_hints(ModelConfig)
         check_fields(stored, {name: kinds[name] for name in _PLAIN_FIELDS} | _PARTS)
         if stored["target_format"] not in all_targets():
@@ -113,6 +115,7 @@ def _check_values(config: ModelConfig) -> None:
         "specials": all(0 <= (id or 0) < tokenizer.size for id in asdict(tokenizer.specials).values()),
         "calibration": min(calibration.temperature, calibration.cutoff, calibration.slope) > 0,
         "schema": all(roles for kind in config.schema.kinds for roles in config.schema.labels(kind).values()),
+        "schema.attributes": all(values for named in config.schema.attributes.values() for values in named.values()),
         "schema.forbid": set(config.schema.forbid) <= set(config.schema.rules),
         "schema.events_per_trigger": 0 < config.schema.events_per_trigger <= MAX_OBJECTS,
     }

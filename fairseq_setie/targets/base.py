@@ -26,6 +26,9 @@ class Target(ABC):
     takes_noise: ClassVar[bool] = False
     """Whether it supports rejection noise (`--noise`)."""
 
+    takes_attributes: ClassVar[bool] = False
+    """Whether it can express attributes. If not, its schema has none."""
+
     clash: ClassVar[str] = "an overlap, a repeat or an argument that the schema forbids"
     """Why `compatible` leaves an object out, as a phrase for a warning."""
 
@@ -51,6 +54,10 @@ class Target(ABC):
         roles = self.schema.labels(item.kind).get(item.label)
         if roles is None:
             return "a label that training lacks"
+        if any(
+            item.attributes.get(name) not in values for name, values in self.schema.attributes_of(item.kind).items()
+        ):
+            return "an attribute's value, or absence, that training lacks"
         for index, argument in enumerate(item.arguments):
             allowed = roles[1:] if item.kind == EVENT and index else roles[index : index + 1]
             if argument.role not in allowed:
@@ -79,6 +86,9 @@ def in_reference_order(objects: Iterable[Object]) -> list[Object]:
         if item.kind != EVENT:
             return item
         trigger, *others = item.arguments
-        return Object(EVENT, item.label, (trigger, *sorted(set(others), key=place)), item.score)
+        return Object(EVENT, item.label, (trigger, *sorted(set(others), key=place)), item.score, item.attributes)
 
-    return sorted(set(map(tidy, objects)), key=lambda item: ([*map(place, item.arguments)], item.kind, item.label))
+    def rank(item: Object) -> tuple[object, ...]:
+        return [*map(place, item.arguments)], item.kind, item.label, item.attribute_pairs
+
+    return sorted(set(map(tidy, objects)), key=rank)

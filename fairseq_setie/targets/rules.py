@@ -57,7 +57,8 @@ def _relations(best_first: Iterable[Object], schema: Schema) -> Iterator[Object]
         if head and head == tail and SELF_RELATIONS in schema.forbid:
             continue
         first = taken.setdefault(frozenset((head, tail)), item)
-        is_same = first is item or (first.label == item.label and item.label in schema.symmetric)
+        is_alike = (first.label, first.attributes) == (item.label, item.attributes)
+        is_same = first is item or (is_alike and item.label in schema.symmetric)
         if is_same or MULTIPLE_RELATIONS not in schema.forbid:
             yield item
 

@@ -46,6 +46,8 @@ def write_data(options: PrepareOptions, folder: Path) -> None:
     if missing := [each for each in options.kinds or () if each not in schema.kinds]:
         raise SetieError(f"{origins['train']}: there is no {missing[0]} to learn from")
     target = target or suited_target(options, splits["train"], schema.kinds)
+    if not all_targets()[target].takes_attributes:
+        schema = replace(schema, attributes={})
     kind, backbone = kind_for(target), options.backbone_for(target)
 
     real = len(splits["train"])

@@ -108,7 +108,8 @@ def test_bionlp_divides_the_annotations(read, path):
 
 
 def test_what_objects_cannot_hold_is_counted(read, caplog):
-    more = "A1\tNegated T1\nM1\tSpeculation T1\n#1\tAnnotatorNotes T1\tnote\nN1\tReference T1 db:1\tAda\nN2\tR T2 d:2"
+    more = "A1\tNegated T9\nM1\tLevel T1 a\nA2\tLevel T1 b\n"
+    more += "#1\tAnnotatorNotes T1\tnote\nN1\tReference T1 db:1\tAda\nN2\tR T2 d:2"
     assert len(read({"a.txt": TEXT, "a.ann": SPANS + more})[0].objects) == 3
     attributes, remarks = caplog.messages
     assert re.search(r"^attributes .*: 2 \(.*a.ann:4", attributes) and "notes left out: 3 (" in remarks

@@ -156,7 +156,7 @@ def test_any_meta_becomes_columns(flat):
 def test_a_stream_has_the_columns_of_its_first_record(capsys, caplog):
     def arriving():
         yield RECORDS[1]
-        assert "other_arguments,meta.id,tags,n\r\n2,b," in capsys.readouterr().out
+        assert "attributes,meta.id,tags,n\r\n2,b," in capsys.readouterr().out
         yield RECORDS[2]
 
     formats.stream(arriving(), None, "csv")
