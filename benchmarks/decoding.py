@@ -43,7 +43,7 @@ def main():
 
     def show(name, found, **settings):
         rules = config.calibration, Decoding(**settings), config.schema
-        chosen = [[item for sets in windows for item in choose(sets, *rules)] for windows in found]
+        chosen = [choose(windows, *rules) for windows in found]
         predicted = [replace(record, objects=tuple(objects)) for record, objects in zip(gold, chosen, strict=True)]
         result = evaluate(gold, predicted, rule)[0].to_dict()
         print(f"{name}: F1 {result['f1']:.2f}, calibration error {result['calibration_error']:.1f}", flush=True)

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from random import Random
 
 from ..models.config import ModelConfig
@@ -23,6 +24,7 @@ REPEATED = "entities without offsets that occur more than once, and were placed 
 NO_PASSAGE = "windows that got no passage, as none was found or --context left no room"
 UNLEARNT = "attributes that are neither learnt nor scored, as training lacks them or --target is not spans or pointer"
 LEFT_OUT = "objects that count as gold but cannot be learnt or found, because of "
+NO_WINDOW = "arguments that no single window holds"
 
 
 def examples_of(record: Record, config: ModelConfig, seed: str, notes: Counter[str]) -> list[Example]:
@@ -31,7 +33,7 @@ def examples_of(record: Record, config: ModelConfig, seed: str, notes: Counter[s
     notes[UNKNOWN] += sum(source.ids[: source.own].count(config.tokenizer.specials.unk) for source in sources)
     held: list[list[Object]] = [[] for _ in sources]
     notes[NO_PASSAGE] += sum(source.own == len(source.ids) for source in sources if config.context)
-    placing, starts = Placing(record), [source.extent[0] for source in sources]
+    placing, starts = Placing(record), [source.core[0] for source in sources]
     for gold, copies in Counter(item for item in record.objects if item.kind in kinds).items():
         noted: Counter[str] = Counter()
         known = config.schema.attributes_of(gold.kind)
@@ -44,9 +46,10 @@ def examples_of(record: Record, config: ModelConfig, seed: str, notes: Counter[s
                 index, places = home
                 pairs = zip(item.arguments, places, strict=True)
                 arguments = tuple(_snapped(*pair, sources[index], noted) for pair in pairs)
-                held[index].append(Object(item.kind, item.label, arguments, attributes=attributes))
+                for each in _holders(index, places, sources):
+                    held[each].append(Object(item.kind, item.label, arguments, attributes=attributes))
             else:
-                noted[LEFT_OUT + "arguments that no single window holds"] += 1
+                noted[LEFT_OUT + NO_WINDOW] += 1
         for note, count in noted.items():
             notes[note] += copies * count
     random, examples = Random(seed), []
@@ -80,9 +83,9 @@ def _placed(item: Object, placing: Placing, notes: Counter[str]) -> list[Object]
 
 
 def _home(item: Object, sources: list[Source], starts: list[int]) -> tuple[int, list[Mention]] | None:
-    """The index of the first window that holds a mention of every argument, and those mentions; None if none does.
+    """The index of the first window that holds a mention of every argument and would report them, and those mentions.
 
-    `starts` has the offset at which each of `sources` starts.
+    `starts` has the offset at which the core of each of `sources` starts.
     """
     if not sources:
         return None
@@ -90,15 +93,25 @@ def _home(item: Object, sources: list[Source], starts: list[int]) -> tuple[int, 
     def by_window(argument: Argument) -> Iterator[tuple[int, Mention]]:
         for mention in reversed((argument.spans, *((span,) for span in argument.mentions))):
             trimmed = tuple(trimmed_span(span, sources[0].text) for span in mention)
-            index = bisect_right(starts, trimmed[0][0]) - 1
-            if all(map(sources[index].holds, trimmed)):
-                yield index, trimmed
+            nearest = bisect_right(starts, trimmed[0][0]) - 1
+            yield from ((index, trimmed) for index in _holders(nearest, [trimmed], sources))
 
     places = [dict(by_window(argument)) if argument.spans else None for argument in item.arguments]
     windows = [set(each) for each in places if each is not None] or [{0}]  # an implicit argument is in any window
-    if (index := min(set.intersection(*windows), default=None)) is None:
-        return None
-    return index, [each[index] if each else () for each in places]
+    for index in sorted(set.intersection(*windows)):
+        mentions = [each[index] if each else () for each in places]
+        arguments = (replace(each, spans=spans) for each, spans in zip(item.arguments, mentions, strict=True))
+        if sources[index].owned([replace(item, arguments=tuple(arguments))]):
+            return index, mentions
+    return None
+
+
+def _holders(index: int, places: list[Mention], sources: list[Source]) -> list[int]:
+    """Of a window and its neighbours, those that hold all of `places`. Each learns the object: it sees no core."""
+    if not (spans := [span for place in places for span in place]):
+        return [index]
+    near = range(max(0, index - 2), min(index + 3, len(sources)))
+    return [each for each in near if all(map(sources[each].holds, spans))]
 
 
 def _snapped(argument: Argument, place: Mention, source: Source, notes: Counter[str]) -> Argument:

@@ -4,10 +4,10 @@ A model that has never seen an empty set gives false positives on most sentences
 """
 
 from bisect import bisect_right
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate, chain, groupby
+from itertools import accumulate, chain, groupby, pairwise
 from random import Random
 
 from ..records import MAX_CHARACTERS, RELATION, Argument, Record, Tokenised
@@ -18,6 +18,24 @@ _BREAKS = {",", ";", ":", ".", "!", "?", "(", ")", "-", "--", "...", "，", "。
 _SHORTEST = 4
 
 
+class _IdleWords:
+    """The latest words that stood outside any object, and what they followed."""
+
+    def __init__(self) -> None:
+        self.recent: deque[str] = deque(maxlen=1000)
+        self._followers: dict[str | None, deque[str]] = defaultdict(lambda: deque(maxlen=100))
+
+    def add(self, words: list[str | None]) -> None:
+        for before, word in pairwise(words):
+            if word and len(word) >= _SHORTEST:
+                self.recent.append(word)
+                self._followers[before].append(word)
+
+    def after(self, before: str | None, random: Random) -> str:
+        """One that has followed `before` if any has, so that the result reads like a sentence."""
+        return random.choice(self._followers.get(before) or self.recent)
+
+
 def negatives(records: Iterable[Record], kinds: Collection[str], rate: float, seed: int) -> Iterator[Record]:
     """Make a record without objects from each record, with probability `rate`.
 
@@ -25,15 +43,15 @@ def negatives(records: Iterable[Record], kinds: Collection[str], rate: float, se
     a word from outside any object: an aspect without an opinion, for example, is no triplet.
     """
     random = Random(seed)
-    idle: deque[str] = deque(maxlen=1000)
+    idle = _IdleWords()
     for record in records:
         objects = [item for item in record.objects if item.kind in kinds]
         arguments, occurrences = [argument for item in objects for argument in item.arguments], Occurrences(record)
         if not all(each.spans or each.mentions or occurrences.of(each.text or "") for each in arguments):
             continue  # an argument cannot be located, so any word might belong to it
         words = _words_outside(occurrences, arguments)
-        idle.extend(word for word in words[1:] if word and len(word) >= _SHORTEST)
-        if random.random() >= rate or not idle:
+        idle.add(words)
+        if random.random() >= rate or not idle.recent:
             continue
         clauses = [list(run) for is_break, run in groupby(words, _BREAKS.__contains__) if not is_break]
         if free := [clause for clause in clauses if len(clause) >= _SHORTEST and None not in clause]:
@@ -41,7 +59,8 @@ def negatives(records: Iterable[Record], kinds: Collection[str], rate: float, se
         else:
             kept = _words_outside(occurrences, [item.arguments[item.kind == RELATION] for item in objects])
         swapping = random.random() < 0.5 or not any(kept)
-        text = [word or random.choice(idle) for word, _ in groupby(kept) if word or swapping]
+        pairs = pairwise([None, *(word for word, _ in groupby(kept))])
+        text = [word or idle.after(before, random) for before, word in pairs if word or swapping]
         if record.text[:1].isupper():  # or the model could recognise negatives by their case
             text[0] = text[0][:1].upper() + text[0][1:]
         # Spaces around its marks can make the text longer than the one that it comes from.

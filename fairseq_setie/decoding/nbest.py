@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 
 from ..records import Object
 from ..schema import Schema
+from ..targets.rules import consistent
 from .calibration import Calibration
 from .choice import choose
 from .marginals import Sets
@@ -23,13 +23,17 @@ def n_best(
 
     A set's probability is the sum over its orderings, and the product over the windows.
     """
-    predicted = list(chain(*(choose(sets, calibration, decoding, schema) for sets in windows)))
+    predicted = choose(windows, calibration, decoding, schema)
     likeliest: list[Weighed] = [(0.0, [])]
     for sets in windows:
         here = _distinct(sets, calibration, schema)
         joined = [(first + second, before + objects) for first, before in likeliest for second, objects in here]
         likeliest = sorted(joined, key=lambda each: -each[0])[:n]
-    return [predicted, *(objects for _, objects in likeliest if _unscored(objects) != _unscored(predicted))][:n]
+    distinct = {_unscored(predicted): predicted}
+    for _, objects in likeliest:
+        kept = list(consistent({item: item.score or 0 for item in objects}, schema))
+        distinct.setdefault(_unscored(kept), kept)
+    return list(distinct.values())[:n]
 
 
 def _distinct(sets: Sets, calibration: Calibration, schema: Schema) -> list[Weighed]:
@@ -41,7 +45,7 @@ def _distinct(sets: Sets, calibration: Calibration, schema: Schema) -> list[Weig
         first = indices[0]
         in_front = [sets[first], *sets[:first], *sets[first + 1 :]]
         log_prob = best + math.log(sum(math.exp(sets[index][1] - best) for index in indices))
-        return log_prob, choose(in_front, calibration, Decoding(best_sequence=True), schema)
+        return log_prob, choose([in_front], calibration, Decoding(best_sequence=True, constrained=False), schema)
 
     return [weighed(indices) for indices in groups.values()]
 

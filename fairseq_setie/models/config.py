@@ -38,6 +38,8 @@ class ModelConfig:
     """Whether nearly every source was one sentence."""
     cuts: list[str] | None = None
     """The kinds of place at which a span cut a word. None allows any."""
+    folds_case: bool = True
+    """Whether a sentence in capitals or title case is read in lower case."""
     vetoing: bool = False
     """Whether training's empty records were made up. If so, validation tunes `Calibration.veto`."""
 
@@ -65,6 +67,7 @@ class ModelConfig:
             limit=limit,
             by_sentence=self.by_sentence,
             cuts=self.cuts,
+            folds_case=self.folds_case,
             context=min(self.context, capacity + 2) + len(prompt) if self.context else 0,
             links=self.kind.links_titles and self.context > 0 and self.retrieval.titles,
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from typing import TYPE_CHECKING, Any, cast
 
 from ..decoding.choice import choose
@@ -59,7 +59,7 @@ class GenerativeKind(ModelKind):
     def predict(self, model: Any, config: ModelConfig, records: Sequence[Record], decoding: Decoding) -> list[Record]:
         settings = config.calibration, decoding, config.schema
         return [
-            replace(record, objects=tuple(chain(*(choose(sets, *settings) for sets in windows))))
+            replace(record, objects=tuple(choose(windows, *settings)))
             for record, windows in zip(records, self.likely_sets(model, config, records, decoding), strict=True)
         ]
 

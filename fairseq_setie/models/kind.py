@@ -33,6 +33,20 @@ class FairseqNames(NamedTuple):
     criteria: tuple[str, ...] = ("set_loss",)
 
 
+class Augmentation(NamedTuple):
+    """How the training text is changed, afresh in each epoch."""
+
+    typos: float = 0.0
+    """The share of the words that are misspelt."""
+    lower_case: float = 0.0
+    """The share of the records that are put in lower case."""
+    joining: float = 0.0
+    """For data of single sentences, the chance that one is read together with the next of its batch."""
+
+
+UNCHANGED = Augmentation()
+
+
 class Recipe(NamedTuple):
     """The defaults of training that differ by kind. Kinds that share a task share its scheduler and patience."""
 
@@ -44,6 +58,7 @@ class Recipe(NamedTuple):
     """Whether a source is stored with several orderings of its units."""
     average: float = 0.0
     """With --arch setie, the weights that are kept are a mean over about this share of the latest updates."""
+    augmentation: Augmentation = UNCHANGED
 
 
 class Schedule(NamedTuple):

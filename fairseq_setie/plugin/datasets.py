@@ -11,16 +11,17 @@ import torch
 from fairseq.data import FairseqDataset
 
 from ..compute.packing import batched
+from ..data.augmentation import augmented, joined
 from ..data.examples import examples_of
 from ..errors import SetieError
-from ..models.kind import Ordered
+from ..models.config import ModelConfig
+from ..models.kind import UNCHANGED, Augmentation, Ordered
 from ..records import Record
 from ..schema import Schema
 from ..scoring.metric import Metric
 from ..set_learning.sampling import Sampling
 from ..targets.sequence import SequenceTarget
 from ..targets.units import Example, Ids, Ordering, Unit
-from ..typos import misspelt
 from .binarized import Split
 from .dictionary import Vocabulary
 
@@ -58,15 +59,16 @@ class IndexDataset(FairseqDataset):
 
 
 class SourceDataset(IndexDataset):
-    """An item is a source. With `typos`, that share of its words is misspelt, afresh in each epoch.
+    """An item is a source. `sampling` replaces the stored orderings, as any `augmentation` needs it to."""
 
-    `sampling` replaces the stored orderings, as `typos` needs it to.
-    """
-
-    def __init__(self, split: Split, seed: int, typos: float = 0.0, sampling: Sampling | None = None) -> None:
+    def __init__(
+        self, split: Split, seed: int, augmentation: Augmentation = UNCHANGED, sampling: Sampling | None = None
+    ) -> None:
         super().__init__(split.tokens)
-        self.split, self.seed, self.typos, self.sampling, self.epoch = split, seed, typos, sampling, 1
+        self.split, self.seed, self.augmentation, self.sampling, self.epoch = split, seed, augmentation, sampling, 1
+        self.joining = augmentation.joining if split.config.by_sentence and not split.config.context else 0
         self.config = replace(split.config, by_sentence=False)  # or a window of several would be split
+        self._wider = replace(self.config, longest_source=2 * self.config.longest_source)
         self._long_records: dict[int, list[Example]] = {}
 
     def set_epoch(self, epoch: int) -> None:
@@ -77,30 +79,49 @@ class SourceDataset(IndexDataset):
         return np.random.default_rng([self.seed, self.epoch]).permutation(len(self))
 
     def examples(self, indices: Iterable[int]) -> list[Example]:
-        """Those sources with their offsets and objects, which only the gold records hold.
+        """Those sources with their offsets and objects, which only the gold records hold."""
+        return [example for _, example in self._examples(indices)]
 
-        Typos can move the edges of a record's windows, so its items share out whatever windows it has now.
-        """
-        first, examples = self.split.first_windows, []
+    def _examples(self, indices: Iterable[int]) -> list[tuple[int, Example]]:
+        """Each example with the index that it stands for. A joined one stands for the first of its two."""
+        examples: list[tuple[int, Example]] = []
+        waiting: Record | None = None
         for index in indices:
-            record = int(first.searchsorted(index, side="right")) - 1
-            count = first[record + 1] - first[record]
-            windows = self._long_records.get(record) or self._windows(record)
-            if count > _FEW_WINDOWS:
-                self._long_records[record] = windows
-            examples += windows[min(index - first[record], len(windows) - 1) :: count]
+            record, own = self._own(index)
+            if waiting and record and len(both := self._windows(joined(waiting, record), index, self._wider)) == 1:
+                examples[-1], waiting = (examples[-1][0], both[0]), None
+                continue
+            examples += ((index, example) for example in own)
+            waiting = record if Random(self._seed("joining", index)).random() < self.joining else None
         return examples
 
-    def _windows(self, record: int) -> list[Example]:
-        gold, seed = self.split.gold(record), f"{self.seed} {self.epoch} {record}"
-        noisy = misspelt(gold, self.typos, Random(seed)) if self.typos else gold
-        return examples_of(noisy, self.config, seed, Counter())
+    def _own(self, index: int) -> tuple[Record | None, list[Example]]:
+        """The examples of an item and, if they are one whole record, that record with its objects placed.
+
+        Augmentation can move the edges of a record's windows, so its items share out whatever windows it has now.
+        """
+        first = self.split.first_windows
+        number = int(first.searchsorted(index, side="right")) - 1
+        count, whole = first[number + 1] - first[number], None
+        if not (windows := self._long_records.get(number)):
+            record = augmented(self.split.gold(number), self.augmentation, Random(self._seed(number)))
+            windows = self._windows(record, number, self.config)
+            whole = replace(record, objects=tuple(windows[0].objects)) if count == len(windows) == 1 else None
+        if count > _FEW_WINDOWS:
+            self._long_records[number] = windows
+        return whole, windows[min(index - first[number], len(windows) - 1) :: count]
+
+    def _windows(self, record: Record, number: int, config: ModelConfig) -> list[Example]:
+        return examples_of(record, config, self._seed(number), Counter())
+
+    def _seed(self, *names: object) -> str:
+        return " ".join(map(str, (self.seed, self.epoch, *names)))
 
     def sequences(self, indices: Iterable[int]) -> list[tuple[Sequence[int], list[Ids]]]:
         """The ids of each source, and those of each of its orderings."""
-        if not self.typos:
+        if not any(self.augmentation):
             return [(self.split.source(index), self.targets(index)) for index in indices]
-        return [(each.source.ids, self.targets(at, each.units)) for at in indices for each in self.examples([at])]
+        return [(each.source.ids, self.targets(index, each.units)) for index, each in self._examples(indices)]
 
     def targets(self, index: int, units: Sequence[Unit] | None = None) -> list[Ids]:
         """The ids of each ordering of a source's `units`, by default its stored ones."""
@@ -113,16 +134,15 @@ class SourceDataset(IndexDataset):
         Validation data is windowed as training was, which can change its units from the stored ones.
         """
         ordered: list[Ordered] = []
-        for index in indices:
-            for example in self.examples([index]):
-                sampling = self.sampling or (None if example.units == self.split.units(index) else self.split.sampling)
-                ordered.append((example, self._orderings(index, example.units, sampling)))
+        for index, example in self._examples(indices):
+            sampling = self.sampling or (None if example.units == self.split.units(index) else self.split.sampling)
+            ordered.append((example, self._orderings(index, example.units, sampling)))
         return ordered
 
     def _orderings(self, index: int, units: Sequence[Unit], sampling: Sampling | None) -> Sequence[Ordering]:
         if sampling is None:
             return self.split.orderings(index)
-        return sampling.orderings(units, f"{self.seed} {self.epoch} {index}")
+        return sampling.orderings(units, self._seed(index))
 
     def collater(self, indices: Sequence[int]) -> dict[str, Any]:
         """The batch of those sources, or a filler for a process that has run out of batches.

@@ -8,8 +8,9 @@ from fairseq.dataclass.configs import GenerationConfig
 from omegaconf import DictConfig
 
 from ..errors import SetieError
+from ..models.kind import Augmentation
 
-_OF_TRAINING = "precision", "typos", "valid_beam", "untuned"
+_OF_TRAINING = "precision", *Augmentation._fields, "valid_beam", "untuned"
 _OF_GENERATION = "score_threshold", "best_sequence", "records", "overwrite", "index"
 """The task's flags that only one of its commands reads."""
 _OF_SEARCH = "beam", "nbest", "no_seed_provided"
@@ -32,8 +33,9 @@ def check_training(cfg: DictConfig, defaults: type) -> None:
         raise SetieError("--store-ema does not work with this task: its mean would be neither validated nor exported")
     if cfg.dataset.num_shards > 1:
         raise SetieError("--num-shards has no effect on training; --distributed-world-size shares out the batches")
-    if not 0 <= cfg.task.typos < 1:
-        raise SetieError(f"--typos must be from 0 to below 1, not {cfg.task.typos}")
+    for name in Augmentation._fields:
+        if not 0 <= (cfg.task[name] or 0) < 1:
+            raise SetieError(f"--{name.replace('_', '-')} must be from 0 to below 1, not {cfg.task[name]}")
     if cfg.common.tensorboard_logdir and not importlib.util.find_spec("tensorboard"):
         raise SetieError("--tensorboard-logdir needs TensorBoard: pip install tensorboard")
 

@@ -18,7 +18,7 @@ from ..compute.kernels import gains_from_bf16
 from ..decoding import Decoding
 from ..errors import SetieError
 from ..extractor import Extractor
-from ..models.kind import Recipe
+from ..models.kind import UNCHANGED, Augmentation, Recipe
 from ..models.table import MODEL_KINDS
 from ..models.validation import Validation
 from ..set_learning.sampling import Sampling
@@ -35,6 +35,7 @@ from .saving import finish_saving, reporting_failed_saves
 from .stock import StockKind, StockModel, options_of
 
 _SMALLER_BATCHES = "lower --batch-size or --max-tokens, and raise --update-freq as much to keep the recipe"
+_BY_TARGET = "(default: some for spans, and otherwise 0)"
 
 
 @dataclass
@@ -43,7 +44,9 @@ class ExtractionConfig(FairseqDataclass):
     precision: ChoiceEnum(["auto", "bf16", "fp32"]) = option(  # type: ignore[valid-type]
         "auto", "of training; auto is bf16 where the hardware gains from it. Losses and decoding are in fp32"
     )
-    typos: float = option(0.0, "the share of the training words that are misspelt, afresh in each epoch")
+    typos: Optional[float] = option(None, f"the share of the training words that are misspelt {_BY_TARGET}")
+    lower_case: Optional[float] = option(None, f"the share of the training records put in lower case {_BY_TARGET}")
+    joining: Optional[float] = option(None, f"the chance that a training sentence is joined to another {_BY_TARGET}")
     valid_beam: int = option(Decoding.beam, "the beam of validation")
     untuned: bool = option(False, "do not tune the temperature and the cutoff on validation")
     unconstrained: bool = option(False, "decode without the target's grammar and the schema's rules")
@@ -101,7 +104,7 @@ class ExtractionTask(FairseqTask):
     def load_dataset(self, split: str, combine: bool = False, **options: Any) -> None:
         """The trainer passes `data_selector` for its training split, and only `fairseq-generate` passes no `epoch`."""
         if "data_selector" in options:
-            self.datasets[split] = self.source_dataset(split, self.cfg.typos)
+            self.datasets[split] = self.source_dataset(split, self._augmentation())
         elif "epoch" in options:
             if not checks.same_ids(self.config, self.data.config):
                 raise SetieError(
@@ -112,11 +115,15 @@ class ExtractionTask(FairseqTask):
         else:
             self.datasets[split] = self._evaluation_dataset(split, None)
 
-    def source_dataset(self, split: str, typos: float = 0.0) -> SourceDataset:
-        sampling = self.data.sampling if self.data.sampling.changes_each_epoch or typos else None
+    def _augmentation(self) -> Augmentation:
+        given = {name: rate for name in Augmentation._fields if (rate := getattr(self.cfg, name)) is not None}
+        return self.config.kind.recipe.augmentation._replace(**given)
+
+    def source_dataset(self, split: str, augmentation: Augmentation = UNCHANGED) -> SourceDataset:
+        sampling = self.data.sampling if self.data.sampling.changes_each_epoch or any(augmentation) else None
         if str(getattr(self.run.criterion, "loss", "")) == "seq2seq":
             sampling = Sampling(count=1)
-        return SourceDataset(self.data.split(split), self.run.common.seed, typos, sampling)
+        return SourceDataset(self.data.split(split), self.run.common.seed, augmentation, sampling)
 
     def _evaluation_dataset(self, split: str, windows: SourceDataset | None) -> EvaluationDataset:
         shard = self.run.dataset.shard_id, self.run.dataset.num_shards

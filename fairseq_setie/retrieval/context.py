@@ -13,8 +13,8 @@ logger = logging.getLogger(__name__)
 
 
 def with_context(records: Sequence[Record], windowing: Windowing, retriever: Retriever) -> list[Record]:
-    """Retrieve context for each window. If a record has several, a passage's `within` is its window's span."""
-    windows = [[source.extent for source in windowing.sources(replace(each, context=()))] for each in records]
+    """Retrieve context for each window. If a record has several, a passage's `within` is its window's core."""
+    windows = [[source.core for source in windowing.sources(replace(each, context=()))] for each in records]
     pairs = list(zip(records, windows, strict=True))
     queries = [Record(record.id, record.text[start:end]) for record, extents in pairs for start, end in extents]
     contexts = [found.context or () for found in retriever.retrieve(queries)]

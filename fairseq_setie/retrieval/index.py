@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 NAMESAKES = 20
 """The most documents that are returned for one title key."""
 
-_EXTRA = "opensearchpy", "sentencex", "tantivy"
+_EXTRA = "opensearchpy", "tantivy"
 
 
 class Hit(NamedTuple):

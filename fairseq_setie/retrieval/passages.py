@@ -2,7 +2,6 @@
 
 import math
 import random
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -10,15 +9,16 @@ from typing import Any, NamedTuple
 
 import regex
 
+from ..text.sentences import split_sentences
+from ..text.words import UNSPACED
 from .corpora import Document
-from .index import Hit, needing_extra
+from .index import Hit
 from .terms import query_terms, terms, words
 
 _LONG_WORD = 30
 """Characters per word beyond which a text is measured by its characters."""
 _ASIDE = regex.compile(r" ?[(（][^()（）]*[)）]| ?\[[^\[\]]*\]")
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_PIECE = regex.compile(rf"\s*(?:[{_UNSPACED}]|[^\s{_UNSPACED}]{{1,{_LONG_WORD}}})")
+_PIECE = regex.compile(rf"\s*(?:{UNSPACED}\p{{M}}*|[\S--{UNSPACED}]{{1,{_LONG_WORD}}})", regex.V1)
 _SHORTEST_DEFINITION = 5  # words
 _OVERLAP_WEIGHT = 2
 
@@ -92,15 +92,12 @@ def sampled(sentence: str, passages: Sequence[Passage], count: int, seed: int) -
 
 def _sentences(text: str, length: int) -> Iterator[tuple[str, int]]:
     """Yield (sentence with its trailing space, number of words). One of over twice `length` words is split."""
-    with needing_extra():
-        import sentencex
-
-    for line in re.findall(r"\S[^\n]*(?:\n(?=[^\S\n]*[a-z])[^\n]*)*", text):  # a small letter continues a line
-        for sentence in sentencex.segment("en", " ".join(line.split()) + " "):
-            if (size := len(words(sentence))) <= 2 * length and len(sentence) <= _LONG_WORD * length:
-                yield sentence, size
-                continue
-            pieces = _PIECE.findall(sentence)
-            pieces[-1:] = [piece + sentence[len(sentence.rstrip()) :] for piece in pieces[-1:]]
-            for start in range(0, len(pieces), length):
-                yield "".join(pieces[start : start + length]), length
+    for span in split_sentences(text):
+        sentence = regex.sub(r"\s+", " ", text[slice(*span)]).lstrip()
+        if (size := len(words(sentence))) <= 2 * length and len(sentence) <= _LONG_WORD * length:
+            yield sentence, size
+            continue
+        pieces = _PIECE.findall(sentence)
+        pieces[-1:] = [piece + sentence[len(sentence.rstrip()) :] for piece in pieces[-1:]]
+        for start in range(0, len(pieces), length):
+            yield "".join(pieces[start : start + length]), length

@@ -10,6 +10,8 @@ from collections.abc import Iterable
 
 import regex
 
+from ..text.words import UNSPACED
+
 STOP_WORDS = frozenset(
     """
     a about after against all also am an and any are as at be because been before being between both but by can could
@@ -28,11 +30,8 @@ MOST_QUERY_TERMS = 256
 NEAR_TERMS = 3
 """How many corrections replace a misspelt term in a query."""
 
-_UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&[\p{L}\p{Nl}]]"
-_WORD = regex.compile(
-    rf"{_UNSPACED}\p{{M}}*|[\p{{L}}\p{{N}}--{_UNSPACED}][\p{{L}}\p{{N}}\p{{M}}--{_UNSPACED}]*", regex.V1
-)
-_RUN = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*)+(?: (?:{_UNSPACED}\p{{M}}*)+)*", regex.V1)
+_WORD = regex.compile(rf"{UNSPACED}\p{{M}}*|[\p{{L}}\p{{N}}--{UNSPACED}][\p{{L}}\p{{N}}\p{{M}}--{UNSPACED}]*", regex.V1)
+_RUN = regex.compile(rf"(?:{UNSPACED}\p{{M}}*)+(?: (?:{UNSPACED}\p{{M}}*)+)*", regex.V1)
 _ASCII_WORD = re.compile("[a-z0-9]+")
 _IGNORED = re.compile("[\u00ad\u0300-\u036f\u093c\u200c\u200d\ufe00-\ufe0f]")  # accents, the nukta, invisible marks
 _PLAIN = dict(zip("øłđðıħ\u0901", "olddih\u0902", strict=True)) | {"æ": "ae", "œ": "oe", "þ": "th"}

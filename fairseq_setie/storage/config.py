@@ -33,6 +33,7 @@ _PLAIN_FIELDS = (
     "cuts",
     "context",
     "vetoing",
+    "folds_case",
 )
 _PARTS = {
     "schema": Schema,
@@ -166,10 +167,10 @@ def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_version_2(stored: dict[str, Any]) -> dict[str, Any]:
-    """`stored`, with the fields that version 3 added to the schema. Its model goes on forbidding nothing."""
+    """`stored`, with the fields that version 3 added. Its model goes on forbidding nothing and reading case."""
     added = {"forbid": [], "allow": [], "longest_argument": 0, "events_per_trigger": 1}
     check_fields(stored, {"schema": dict[str, Any]})
-    return stored | {"schema": added | stored["schema"]}
+    return stored | {"folds_case": False, "schema": added | stored["schema"]}
 
 
 _MIGRATIONS = _from_version_1, _from_version_2

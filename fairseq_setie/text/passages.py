@@ -25,7 +25,7 @@ def append_context(source: Source, record: Record, tokenizer: Tokenizer, length:
             f"record {record.id} has no context, which this model reads; "
             "give an index to retrieve it from, or records from `setie retrieve`"
         )
-    first, last = source.extent
+    first, last = source.core
     for passage in record.context:
         if "within" in passage and not (passage["within"][0] < last and first < passage["within"][1]):
             continue

@@ -1,9 +1,13 @@
-"""Words and sentences of untokenised text, found the same way in training and in extraction."""
+"""The words of untokenised text, found the same way in training and in extraction."""
 
 import regex
 
 from ..records import Record, Span
 
+UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&[\p{L}\p{Nl}]]"
+"""A letter of a script that puts no spaces between words, as a set for `regex.V1`."""
+_UNSPACED = regex.compile(UNSPACED, regex.V1)
+# Tokenizers read Han and kana well one by one, but Thai and its kin only in runs. Spans may cut those anywhere.
 _LETTER = r"[[\p{L}\p{N}\p{M}\u200c\u200d]--[\p{Han}\p{Hiragana}\p{Katakana}]]"
 _CLITIC = rf"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))(?!{_LETTER})"
 _PLAIN = rf"(?:(?!{_CLITIC}){_LETTER})+"
@@ -17,8 +21,6 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE | regex.V1,
 )
-_FULL_STOP = regex.compile(r"""(?<=(?:[!?…]|(?<!\b(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|No|vs) ?)\.)["'”’)]?)""")
-"""Matches after punctuation that ends a sentence, but not after the full stop of an initial or a title."""
 
 
 def split_words(text: str) -> list[Span]:
@@ -39,9 +41,5 @@ def trimmed_span(span: Span, text: str) -> Span:
     return (start, start + len(stripped)) if stripped else span
 
 
-def starts_sentence(text: str, words: list[Span], index: int) -> bool:
-    """Whether word `index` (1 or more) starts a sentence. A word after a line break always does."""
-    (start, end), following = words[index - 1], words[index][0]
-    if "\n" in text[end:following] or "\r" in text[end:following] or text[start:end] in ("。", "！", "？", "।"):
-        return True
-    return following > end and not text[following].islower() and bool(_FULL_STOP.match(text, end))
+def is_unspaced(character: str) -> bool:
+    return bool(_UNSPACED.match(character))

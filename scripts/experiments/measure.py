@@ -6,7 +6,6 @@ python scripts/experiments/measure.py MODEL FORMAT train [valid] [test | test.NA
 import json
 import sys
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import torch
@@ -41,7 +40,7 @@ def triplet_scores(extractor: Extractor, gold: list[Record], facts: Path) -> dic
     for name, decoding in DECODERS.items():
         settings, by_size, predicted = (config.calibration, decoding, config.schema), [Counts()] * 5, []
         for record, windows in zip(gold, found, strict=True):
-            predicted.append(replace(record, objects=tuple(chain(*(choose(sets, *settings) for sets in windows)))))
+            predicted.append(replace(record, objects=tuple(choose(windows, *settings))))
             for size in 0, min(len(record.objects), 4):
                 by_size[size] += count(record.objects, predicted[-1].objects, "relation", rule, record.text)
         result[name] = [round(each.f1, 2) for each in by_size]

@@ -77,7 +77,7 @@ def test_windows_are_bounded_and_lose_nothing(bart, text):
     config = config_for([unplaced("a b", "a", "b")], bart)
     sources = list(config.windowing.sources(Record("1", text)))
     assert max(len(source.ids) for source in sources) <= MAX_WINDOW + 2
-    covered = [text[min(source.starts.values()) : max(source.ends.values())] for source in sources]
+    covered = [text[slice(*source.core)] for source in sources]
     assert "".join("".join(covered).split()) == "".join(text.split())
     assert "." not in text or all(part.endswith(".") for part in covered)
 

@@ -23,7 +23,7 @@ def summed(*gold):
 @pytest.mark.parametrize("gold", [(A,), (A, B)])
 def test_the_tuned_rule_finds_the_gold_and_reports_its_own_counts(gold):
     calibration, counts = tune(summed(*gold))
-    assert [replace(item, score=None) for item in choose(SETS, calibration, Decoding(), Schema())] == list(gold)
+    assert [replace(item, score=None) for item in choose([SETS], calibration, Decoding(), Schema())] == list(gold)
     assert counts == Counts(len(gold), len(gold), len(gold))
 
 
@@ -34,14 +34,14 @@ def test_the_default_stays_when_asked_or_when_nothing_is_better():
 
 def test_a_score_is_the_share_of_such_objects_that_were_right():
     calibration, _ = tune(700 * summed(A) + 300 * summed())
-    assert [item.score for item in choose(SETS, calibration, Decoding(), Schema())] == [pytest.approx(0.7, abs=0.01)]
+    assert [item.score for item in choose([SETS], calibration, Decoding(), Schema())] == [pytest.approx(0.7, abs=0.01)]
 
 
 def test_a_threshold_applies_to_the_scores_that_users_see():
     calibration = Calibration(temperature=1, cutoff=0.5, slope=0.5, intercept=0.2)
 
     def scores(**settings):
-        return [item.score for item in choose(SETS, calibration, Decoding(**settings), Schema())]
+        return [item.score for item in choose([SETS], calibration, Decoding(**settings), Schema())]
 
     assert scores() == scores(threshold=0.19) == scores(best_sequence=True) == [0.7]
     assert scores(threshold=0.17) == [0.7, 0.18]  # 0.45 at the cutoff, and B's marginal is 0.4 of that
@@ -58,8 +58,8 @@ def test_the_veto_is_the_strictest_that_costs_next_to_nothing():
     validation = sums((0.001, 500), (0.15, 1), (0.07, 50))
     calibration, counts = tune(validation, vetoing=True)
     assert (calibration.veto, counts) == (0.1, Counts(1100, 1102, 1100))
-    assert [len(choose(doubted(doubt), calibration, Decoding(), Schema())) for doubt in (0.07, 0.15)] == [2, 0]
-    assert len(choose(doubted(0.15), calibration, Decoding(threshold=0.5), Schema())) == 2
+    assert [len(choose([doubted(doubt)], calibration, Decoding(), Schema())) for doubt in (0.07, 0.15)] == [2, 0]
+    assert len(choose([doubted(0.15)], calibration, Decoding(threshold=0.5), Schema())) == 2
     assert tune(validation)[0].veto == tune(sums((0.3, 1)), vetoing=True)[0].veto == 1
 
 
@@ -69,7 +69,7 @@ TWIN_SETS = [(list(TWINS.objects), math.log(0.6)), ([TWINS.objects[1]], math.log
 
 @pytest.mark.parametrize("best_sequence", [False, True])
 def test_events_that_share_a_trigger_each_have_their_own_score(best_sequence):
-    chosen = choose(TWIN_SETS, Calibration(temperature=1), Decoding(best_sequence=best_sequence), Schema())
+    chosen = choose([TWIN_SETS], Calibration(temperature=1), Decoding(best_sequence=best_sequence), Schema())
     assert chosen == [replace(item, score=score) for item, score in zip(TWINS.objects, (0.6, 1), strict=True)]
 
 

@@ -5,6 +5,7 @@ import pytest
 from tiny import annotated, config_for, example_of, reviews
 
 from fairseq_setie import Argument, Record
+from fairseq_setie.models.kind import Augmentation
 from fairseq_setie.plugin import binarized
 from fairseq_setie.plugin.datasets import SourceDataset
 from fairseq_setie.set_learning.sampling import Sampling
@@ -78,7 +79,7 @@ def test_typos_are_new_in_each_epoch_and_lose_no_window(bart, tmp_path):
     record = Record("long", sentence.text * 30, tuple(replace(item, arguments=(each,)) for each in mentions))
     config = config_for([record], bart, window=30)
     binarized.write(tmp_path / "data", {"train": [record]}, config, Sampling(), bart, seed=1)
-    sources = SourceDataset(binarized.Prepared(tmp_path / "data").split("train"), 1, 0.5, Sampling())
+    sources = SourceDataset(binarized.Prepared(tmp_path / "data").split("train"), 1, Augmentation(0.5), Sampling())
 
     def dishes(epoch):
         sources.set_epoch(epoch)
@@ -88,3 +89,13 @@ def test_typos_are_new_in_each_epoch_and_lose_no_window(bart, tmp_path):
     assert 5 < dishes(1).count("dumplings") < 25
     assert dishes(1) == dishes(1) != dishes(2)
     assert len(sources.collater(range(len(sources)))["batch"].sources.packing.mask) > len(sources)
+
+
+def test_joining_keeps_every_sentence_and_object_of_a_batch(prepared):
+    split = prepared[0].split("train")
+    plain = SourceDataset(split, 1).examples(range(8))
+    joined = SourceDataset(split, 1, Augmentation(joining=0.99), Sampling()).examples(range(8))
+    assert [each.source.text for each in joined] == [
+        f"{first.source.text} {second.source.text}" for first, second in zip(plain[::2], plain[1::2], strict=True)
+    ]
+    assert sum(len(each.objects) for each in joined) == sum(len(each.objects) for each in plain) > 0

@@ -14,7 +14,7 @@ def hit(text, title=""):
     [
         ("", "One two. Three four. Five six.", ["One two. Three four.", "Five six."]),
         ("", "Dr. Lee ate the soup. It was cold.", ["Dr. Lee ate the soup.", "It was cold."]),
-        ("", "A heading of sorts\nThe line is\nwrapped.", ["A heading of sorts", "The line is wrapped."]),
+        ("", "A heading of sorts\n\nThe line is\nwrapped.", ["A heading of sorts", "The line is wrapped."]),
         ("", "北京很大。上海也大。", ["北京很大。", "上海也大。"]),
         ("", "यह एक शहर है। वह नदी है।", ["यह एक शहर है।", "वह नदी है।"]),
         ("", "a b c d e f g h i", ["a b c d", "e f g h", "i"]),

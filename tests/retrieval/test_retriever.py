@@ -146,7 +146,7 @@ def test_options_change_only_the_settings_that_they_name():
         Retrieval(passages=0)
 
 
-@pytest.mark.parametrize("missing", ["torch", "tantivy", "sentencex"])
+@pytest.mark.parametrize("missing", ["torch", "tantivy"])
 def test_missing_packages(index, missing):
     code = f"import sys; sys.modules[{missing!r}] = None; from fairseq_setie.cli import main; sys.exit(main())"
     command = [sys.executable, "-c", code, "retrieve", index, "--format", "text", "--reranker", "none"]

@@ -32,7 +32,7 @@ def test_a_model_trained_on_sentences_reads_raw_text_by_sentence(config, sentenc
     assert windows(config, record) == [record.text]
 
 
-def test_a_line_end_ends_a_sentence_but_pre_tokenised_text_stays_whole(config):
+def test_a_list_is_read_by_line_but_pre_tokenised_text_stays_whole(config):
     config = replace(config, by_sentence=True)
     assert windows(config, Record("1", "soup\r\ntea\n")) == ["soup", "tea"]
     assert windows(config, Tokenised(["Hot", ".", "Cold"]).record("1", ())) == ["Hot . Cold"]

@@ -18,8 +18,9 @@ def contents(folder):
 
 
 @pytest.mark.parametrize("function", [fairseq_setie.prepare, fairseq_setie.train])
-def test_the_example_in_the_help_runs(function, records, no_child, bart):
+def test_the_example_in_the_help_runs(function, records, no_child, bart, bert):
     shutil.copytree(bart, "facebook/bart-base")
+    shutil.copytree(bert, "FacebookAI/roberta-base")
     formats.write(records * 16, Path("train.jsonl"))
     example = doctest.DocTestParser().get_doctest(function.__doc__, {}, function.__name__, None, 0)
     assert example.examples and doctest.DocTestRunner().run(example).failed == 0

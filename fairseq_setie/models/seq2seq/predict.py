@@ -40,7 +40,7 @@ def likely_sets(
                 "record %s: the output reached its length limit, so objects may be missing", records[index].id
             )
         windows[index].append(
-            [(_completed(target.parse(ids, source), config), log_prob) for ids, log_prob in best_first]
+            [(source.owned(_completed(target.parse(ids, source), config)), log_prob) for ids, log_prob in best_first]
         )
     return windows
 

@@ -16,7 +16,7 @@ from ...text.tokenizer import Tokenizer
 from ..backbones.architecture import Architecture
 from ..config import ModelConfig
 from ..generative import GenerativeKind
-from ..kind import Ordered, Recipe, Schedule, TrainingSources
+from ..kind import Augmentation, Ordered, Recipe, Schedule, TrainingSources
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -34,7 +34,7 @@ _BATCH_SIZES = {300: 4, 2000: 8, 10_000: 16, math.inf: 32}
 
 class SpansKind(GenerativeKind):
     targets = {"spans": Spans}  # noqa: RUF012 (the protocol declares it)
-    recipe = Recipe(average=0.15)
+    recipe = Recipe(average=0.15, augmentation=Augmentation(typos=0.02, lower_case=0.15, joining=0.15))
 
     def describe(self, backbone: str, target: str) -> tuple[Architecture, Tokenizer]:
         from ..backbones import pretrained

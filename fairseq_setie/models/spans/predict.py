@@ -49,11 +49,11 @@ class Searched(NamedTuple):
         for members, log_prob in self.found:
             mass[self.target.completed(candidates[at] for at in members)] += math.exp(log_prob)
         best_first = sorted(mass, key=lambda each: -mass[each])
-        return [(self.target.parse(each, self.source), math.log(mass[each])) for each in best_first]
+        return [(self.source.owned(self.target.parse(each, self.source)), math.log(mass[each])) for each in best_first]
 
     def candidates(self) -> list[Object]:
         """The objects of all candidates together."""
-        return self.target.parse(map(Candidate.of, self.rows.tolist()), self.source)
+        return self.source.owned(self.target.parse(map(Candidate.of, self.rows.tolist()), self.source))
 
 
 def searched(model: SpanModel, target: Spans, sources: Sequence[Source], decoding: Decoding) -> list[Searched]:

@@ -38,6 +38,6 @@ def _entities(model: Tagger, target: Bio, calibration: Calibration, sources: Seq
     sentences = Sentences.of(sources).to(model.device)
     found = model.crf.entities(sentences.of_words(model(sentences)), sentences.words.mask)
     return [
-        [target.entity(source, first, last, label, calibration.score(x)) for first, last, label, x in spans]
+        source.owned(target.entity(source, first, last, label, calibration.score(x)) for first, last, label, x in spans)
         for source, spans in zip(sources, found, strict=True)
     ]

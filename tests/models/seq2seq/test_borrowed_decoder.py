@@ -39,7 +39,7 @@ def test_the_decoder_starts_from_the_top_layer_and_shares_no_weight_with_it(bert
 def test_it_learns_at_its_own_rates_and_is_exported(bert, tmp_path):
     data, model = tmp_path / "few.jsonl", tmp_path / "model"
     data.write_text("".join((REVIEWS / "train.jsonl").read_text().splitlines(keepends=True)[:6]))
-    flags = "--backbone", bert, "--negatives", 0, "--epochs", 150, "--keep-work"
+    flags = "--target", "pointer", "--backbone", bert, "--negatives", 0, "--epochs", 150, "--keep-work"
     schedule = (
         "--lr",
         4e-3,

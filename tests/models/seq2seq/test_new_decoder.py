@@ -54,7 +54,7 @@ def test_every_process_starts_with_the_same_decoder(encoders):
 def test_it_memorises_a_few_records(encoders, model_type, tmp_path):
     data, model = tmp_path / "few.jsonl", tmp_path / "model"
     data.write_text("".join((REVIEWS / "train.jsonl").read_text().splitlines(keepends=True)[:6]))
-    flags = "--backbone", encoders[model_type], "--negatives", 0, "--epochs", 150
+    flags = "--target", "pointer", "--backbone", encoders[model_type], "--negatives", 0, "--epochs", 150
     schedule = "--lr", 2e-3, "--dropout", 0, "--save-interval", 150, "--validate-interval", 150
     run("setie", "train", "--train", data, "--valid", data, "--out", model, *flags, "--", *schedule)
     gold = reviews()[:6]

@@ -40,5 +40,5 @@ def test_any_text_gives_one_record_with_exact_slices_whatever_the_batch(backbone
 def test_a_threshold_thins_out_the_best_sequence(threshold, kept):
     a, b, c = annotated("a b c", *(("entity", label, ("mention", label)) for label in "abc")).objects
     sets = [([a, b], math.log(0.6)), ([a, c], math.log(0.3)), ([], math.log(0.1))]
-    chosen = choose(sets, Calibration(temperature=1), Decoding(threshold=threshold, best_sequence=True), Schema())
+    chosen = choose([sets], Calibration(temperature=1), Decoding(threshold=threshold, best_sequence=True), Schema())
     assert {item.label: item.score for item in chosen} == {label: {"a": 0.9, "b": 0.6}[label] for label in kept}

@@ -1,0 +1,86 @@
+"""The sentence splitter of training, extraction and retrieval.
+
+`sentencex` finds the boundaries within prose, and this module decides what a line end means. In doubt there is no
+boundary: a wrong one cuts objects in two, while a missed one costs little.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+import regex
+import sentencex
+
+from ..records import Span
+
+_BULLET = regex.compile(r"\s*(?:[-*+•‣◦▪–—]|\(?(?:\d{1,2}|[a-z])\)|\d{1,2}\.)\s+(?=\S)")
+_FINAL = regex.compile(r"""(?r)[\p{Sentence_Terminal}…]\s?["'”’)]?\s*""")
+_WIDTHS = range(30, 101)
+"""The columns at which people and programs wrap text."""
+
+
+def split_sentences(text: str) -> list[Span]:
+    """The span of each sentence, with the white space after it. Blank text has none."""
+    starts = [start + at for start, end in _runs(text) for at in _starts_in_prose(text[start:end])]
+    return list(pairwise([*starts, len(text)]))
+
+
+def is_wrapped(lines: Sequence[str]) -> bool:
+    """Whether the lines of a paragraph are nearly all full, as they are in hard-wrapped prose."""
+    widths = [len(line.rstrip()) for line in lines]
+    if (widest := max(widths)) not in _WIDTHS:
+        return False
+    full = sum(width + len(after.split()[0]) >= 0.85 * widest for width, after in zip(widths, lines[1:], strict=False))
+    return full >= max(1, 0.75 * (len(lines) - 1))
+
+
+def ends_sentence(line: str) -> bool:
+    """Whether `line` ends with a sentence's punctuation."""
+    return bool(_FINAL.match(line))
+
+
+@lru_cache(maxsize=2**12)
+def is_abbreviation(word: str) -> bool:
+    """Whether a full stop after `word` is plainly its own, as after "Dr" and "ltd" but not after "no"."""
+    is_distinct = word[:1].isupper() or not regex.search("[aeiouy]", word)
+    return is_distinct and word.isalpha() and len(sentencex.segment("en", f"see {word}. Smith")) == 1
+
+
+def _runs(text: str) -> Iterator[Span]:
+    """The stretches of text within which a line end is only white space."""
+    for start, lines in _paragraphs(text):
+        edges = list(accumulate(map(len, lines), initial=start))
+        yield from pairwise([*(edges[index] for index in _first_lines(lines)), edges[-1]])
+
+
+def _paragraphs(text: str) -> Iterator[tuple[int, list[str]]]:
+    """The offset and the lines of each paragraph. Blank lines separate them."""
+    offset, start, lines = 0, 0, list[str]()
+    for line in [*text.splitlines(keepends=True), ""]:
+        offset += len(line)
+        if line.strip():
+            lines.append(line)
+            continue
+        if lines:
+            yield start, lines
+        start, lines = offset, []
+
+
+def _first_lines(lines: Sequence[str]) -> Sequence[int]:
+    """The indices of the lines of a paragraph that do not continue the line before."""
+    if len(bullets := [index for index, line in enumerate(lines) if _BULLET.match(line)]) > 1:
+        return sorted({0, *bullets})
+    ends = [*map(ends_sentence, lines)]
+    is_prose = is_wrapped(lines) or (ends[-1] and 2 * sum(ends) <= len(lines))
+    return [0] if is_prose else range(len(lines))
+
+
+def _starts_in_prose(text: str) -> list[int]:
+    first = bullet.end() if (bullet := _BULLET.match(text)) else 0
+    prose = regex.sub(r"[^\S ]", " ", text[first:])
+    ends = list(accumulate(map(len, sentencex.segment("en", prose)), initial=first))[1:-1]
+    # An ASCII mark with no space after it is more likely inside a name or an address.
+    starts = [at for at in ends if text[at - 1].isspace() or not text[at - 1].isascii()]
+    if any(text[at].isupper() for at in starts):  # this writer starts sentences with a capital
+        starts = [at for at in starts if not text[at].islower()]
+    return [0, *starts]

@@ -1,0 +1,55 @@
+import textwrap
+
+import pytest
+
+from fairseq_setie.text.sentences import is_abbreviation, is_wrapped, split_sentences
+
+PROSE = [
+    "The steak (approx. 16 oz) came on Dec. 8 and was cold.",
+    "Dr. Lee of Acme Inc. met Warner Bros. staff on 5th Ave. near us.",
+    "Was the view any good?",
+    "We booked it at example.com and paid 3.50 for tea!",
+]
+
+
+def sentences(text):
+    return [" ".join(text[start:end].split()) for start, end in split_sentences(text)]
+
+
+@pytest.mark.parametrize("case", [str, str.lower, str.upper, str.title])
+@pytest.mark.parametrize("width", [40, 60, 72, 1000])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_case_and_wrapping_move_no_boundary(case, width, line_end):
+    text = line_end.join(textwrap.wrap(case(" ".join(PROSE)), width))
+    assert sentences(text) == [*map(case, PROSE)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The soup was\ncold.", ["The soup was cold."]),
+        ("Soup\n\nIt was cold", ["Soup", "It was cold"]),
+        ("great soup\nrude staff\nnice view", ["great soup", "rude staff", "nice view"]),
+        ("Pros:\n- hot soup that we\n  all liked\n- tea.", ["Pros:", "- hot soup that we all liked", "- tea."]),
+        ("1. Hot soup.\n2. Cold tea.", ["1. Hot soup.", "2. Cold tea."]),
+        ("It took approx. two hours. We left.", ["It took approx. two hours.", "We left."]),
+        ("هل كان جيدا؟ نعم", ["هل كان جيدا؟", "نعم"]),
+        ("很好。不好！यह है। वह", ["很好。", "不好！", "यह है।", "वह"]),
+        (" \n ", []),
+    ],
+)
+def test_lines_lists_and_scripts(text, expected):
+    assert sentences(text) == expected
+
+
+def test_full_lines_are_wrapped_and_ragged_ones_are_not():
+    assert is_wrapped(textwrap.wrap(" ".join(PROSE), 50))
+    assert not is_wrapped(PROSE) and not is_wrapped(PROSE[:1])
+
+
+def test_a_common_word_is_no_abbreviation():
+    assert [word for word in ("Dr", "dr", "Inc", "no", "sun", "cold", "Oslo") if is_abbreviation(word)] == [
+        "Dr",
+        "dr",
+        "Inc",
+    ]
