@@ -1,33 +1,42 @@
 """One record: its marked text, then its relations and events as arrows, then its entities and its context."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
-from ..records import ENTITY, TRIGGER, Argument, Record
-from .findings import UNSCORED, Finding, findings_of
+from ..records import ENTITY, EVENT, TRIGGER, TRUE, Argument, Record
+from .findings import FALSE_POSITIVE, UNSCORED, Finding, findings_of, words_of
 from .highlight import highlight
 from .markup import Html, asset, join, tag
-from .places import Palette, Places, places_of
+from .palette import Palette
+from .places import Places, coloured_names, places_of, tone
 
 
-def record_html(record: Record) -> str:
+def record_html(record: Record, labels: Iterable[str] = ()) -> str:
     """Draw one record as the report does. Notebooks use this to display a `Record`.
 
     Args:
         record: The record, with its objects and any context.
+        labels: Names to give colours to first. Pass the same ones for each record, and each keeps its colour.
 
     Returns:
-        An HTML fragment with its own style and no script. All text from the record is escaped.
+        An HTML fragment with its own style and no script. All text from the record is escaped. It is dark if the
+        page's `color-scheme` is.
     """
-    return str(join(tag("style", asset("record.css")), card(record, findings_of(record, {}), Palette())))
+    findings = findings_of(record)
+    palette = Palette(chain(labels, coloured_names(findings)))
+    return str(join(tag("style", asset("record.css"), palette.style()), card(record, findings, palette)))
 
 
 def card(record: Record, findings: Sequence[Finding], palette: Palette) -> Html:
     places = places_of(findings, palette)
+    events: dict[int, int] = {}
     arrows: list[Html] = []
     entities: list[Html] = []
     for index, finding in enumerate(findings):
-        row = tag("li", *_cells(record, finding, places), class_=finding.outcome, data_finding=index)
+        event = events.setdefault(id(finding.host), len(events)) if finding.host.kind == EVENT else None
+        style = tone(finding.label, finding.outcome, palette)
+        row = tag("li", *_cells(record, finding, places), class_=style, data_finding=index, data_event=event)
         (entities if finding.measure == ENTITY else arrows).append(row)
     return tag(
         "article",
@@ -53,18 +62,36 @@ def _passage(passage: dict[str, Any]) -> Html:
 
 
 def _cells(record: Record, finding: Finding, places: Places) -> list[Html]:
-    outcome = tag("em", "" if finding.outcome == UNSCORED else finding.outcome.replace("-", " "))
     head, *tail = (_argument(record, argument, places) for argument in finding.arguments)
     style = "arrow" if tail else "event" if finding.measure == TRIGGER else None
-    return [outcome, head, tag("b", finding.label, class_=style), *tail, _confidence(finding.score)]
+    label = tag("b", finding.label, class_=style)
+    return [tag("em", _outcome(finding)), head, label, *tail, _attributes(finding), _confidence(finding.score)]
+
+
+def _outcome(finding: Finding) -> str:
+    if finding.outcome == FALSE_POSITIVE and finding.wrong_attributes:
+        return "wrong attribute"
+    return "" if finding.outcome == UNSCORED else finding.outcome.replace("-", " ")
+
+
+def _attributes(finding: Finding) -> Html:
+    """Its attributes, and any that is wrong by being absent."""
+    values, wrong = finding.attributes, finding.wrong_attributes
+
+    def chip(name: str) -> Html:
+        words = f"no {name}" if name not in values else name if values[name] == TRUE else f"{name}: {values[name]}"
+        return tag("span", words, class_="attribute wrong" if name in wrong else "attribute")
+
+    names = sorted({*values, *wrong})
+    return tag("span", *map(chip, names), class_="attributes") if names else Html()
 
 
 def _argument(record: Record, argument: Argument, places: Places) -> Html:
     role = f"{argument.role}: {argument.type}" if argument.type else argument.role
+    words = words_of(argument, record.text)
     if not argument.spans:
-        return tag("bdi", argument.text or "implicit", class_="implicit" if argument.implicit else None, title=role)
+        return tag("bdi", words or "implicit", class_="implicit" if argument.implicit else None, title=role)
     place = places[argument.spans]
-    words = " … ".join(record.text[start:end] for start, end in argument.spans)
     return tag("bdi", words, class_=place.tone, data_place=place.number, title=role)
 
 

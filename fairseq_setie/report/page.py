@@ -1,18 +1,21 @@
-"""The whole page: scores, filters, and every record in a form that the browser draws only when it is shown."""
+"""The whole page: scores or a summary, filters, and every record in a form that is drawn only when it is shown."""
 
-import json
-import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from string import Template
 
 from ..records import Record
 from ..scoring import Result
 from .card import card
-from .findings import LISTED, Finding, findings_of
-from .markup import Html, asset, escape, join, tag
-from .places import Palette
+from .filters import Index, attribute_options, label_options
+from .findings import findings_of
+from .legend import colour_legend, outcome_legend
+from .markup import asset, escape, join, tag
+from .palette import Palette
+from .places import coloured_names
 from .scores import scores
+from .summary import summary
 
 
 def page(
@@ -24,7 +27,7 @@ def page(
         title: The page's title and heading.
         records: The records to show, usually predictions.
         results: What `scoring.evaluate` returned for these same records. With them, the page shows the scores, and
-            marks hits, misses and false positives.
+            marks hits, misses and false positives. Without, it summarises what was found.
         kinds: Show only these of "entity", "relation" and "event". The default is all.
 
     Yields:
@@ -33,43 +36,38 @@ def page(
     Raises:
         IndexError: `results` cover fewer records than there are.
     """
-    findings = [
-        findings_of(record, {result.measure: result.verdicts[index] for result in results}, kinds)
-        for index, record in enumerate(records)
-    ]
-    labels = Counter((finding.measure, finding.fact.label) for found in findings for finding in found)
-    numbers = {label: number for number, label in enumerate(sorted(labels))}
+    findings = [findings_of(record, results, number, kinds) for number, record in enumerate(records)]
+    every = list(chain.from_iterable(findings))
+    if results:
+        palette = Palette([])  # colours stand for outcomes
+        panels = join(
+            *(panel for result in results for panel in scores(result, records, expanded=result is results[0]))
+        )
+        legend = outcome_legend(every)
+    else:
+        palette = Palette(name for name, _ in Counter(coloured_names(every)).most_common())
+        panels, legend = join(*summary(records, findings)), colour_legend(palette)
     yield Template(asset("page.html")).substitute(
         title=escape(title),
-        style=join(asset("page.css"), asset("record.css")),
-        script=asset("page.js"),
-        scores=join(*(scores(result, expanded=result is results[0]) for result in results)),
-        labels=join(*_options(labels, numbers)),
-        unless_gold="" if results else "hidden",
+        style=join(asset("record.css"), asset("page.css"), palette.style()),
+        scripts=join(*(tag("script", asset(name), type="module") for name in ("record.js", "tables.js", "page.js"))),
+        panels=panels,
+        legend=legend,
+        labels=join(*label_options(every)),
+        attributes=join(*attribute_options(every)),
+        unless_attributes=_shown_if(any(finding.attributes for finding in every)),
+        unless_wrong_attributes=_shown_if(any(finding.wrong_attributes for finding in every)),
+        unless_gold=_shown_if(bool(results)),
+        unless_scores=_shown_if(any(finding.score is not None for finding in every)),
     )
-    palette = Palette()
+    index = Index()
     for record, found in zip(records, findings, strict=True):
         # A browser that runs scripts keeps the inside of <noscript> as plain text, and one that does not shows it.
         stored = card(record, found, palette)
-        yield tag("noscript", stored, data_id=record.id, data_text=record.text, data_findings=_index(found, numbers))
+        yield tag("noscript", stored, data_id=record.id, data_text=record.text, data_findings=index.add(record, found))
         yield "\n"
+    yield tag("template", id="index", data_facets=index.facets())
 
 
-def _options(labels: Counter[tuple[str, str]], numbers: dict[tuple[str, str], int]) -> Iterator[Html]:
-    """The choices of the label filter. The value of each lists the numbers of its labels."""
-    for measure in LISTED:
-        if group := {key: str(number) for key, number in numbers.items() if key[0] == measure}:
-            every = tag("option", f"every {measure}", value=" ".join(group.values()))
-            each = (tag("option", f"{key[1]} ({labels[key]:,})", value=number) for key, number in group.items())
-            yield tag("optgroup", every, *each, label=measure)
-
-
-def _index(findings: Iterable[Finding], numbers: dict[tuple[str, str], int]) -> str:
-    """The label number, outcome and score of each finding, as JSON for the page's filters."""
-    rows = [(numbers[found.measure, found.fact.label], found.outcome, _finite(found.score)) for found in findings]
-    return json.dumps(rows, separators=(",", ":"))
-
-
-def _finite(score: float | None) -> float | None:
-    """`score`, or None for NaN and infinity, which JSON lacks."""
-    return score if score is not None and math.isfinite(score) else None
+def _shown_if(needed: bool) -> str:
+    return "" if needed else "hidden"

@@ -83,3 +83,14 @@ def test_context_is_folded_away_and_stays_text(hostile):
 
 def test_a_blank_record():
     assert [element.tag for element in drawn("")] == ["header", "p"]
+
+
+def test_polarities_and_the_given_labels_keep_their_colours_from_record_to_record():
+    def colours(*labels):
+        record = Record("1", "ab", tuple(entity("ab", (0, 1), label=label) for label in labels))
+        card = ElementTree.fromstring(f"<div>{record_html(record, ['x', 'y'])}</div>")
+        return {row.find("b").text: row.get("class") for row in card.iter("li")}
+
+    together = colours("y", "NEG", "x", "POS")
+    assert colours("POS", "y") | colours("x", "NEG") == together
+    assert len(set(colours("POS", "positive", "Pos", "NEG", *map(str, range(200))).values())) == 204

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from html import escape
 from pathlib import Path
 
 import pytest
@@ -20,13 +21,17 @@ def test_the_rows_add_up_to_the_scores(setie, rule):
     page = Path("r.html").read_text()
     rows = [page.count(f'<li class="{outcome}"') for outcome in ("hit", "miss", "false-positive", "unscored")]
     assert rows == [hits, gold - hits, predicted - hits, 0]
-    assert all(f"<b>{measure['f1']:.2f}</b> F1" in page and measure["signature"] in page for measure in measures)
+    assert all(
+        f"<b>{measure['f1']:.2f}</b> F1" in page and escape(measure["signature"]) in page for measure in measures
+    )
 
 
 def test_a_wrong_label_on_the_right_span_is_one_confusion():
     gold, predicted = (list(formats.read(Path(name)))[:2] for name in ("gold", "pred"))
     (result,) = evaluate(gold, predicted, Rule(), ["entity"])
-    assert confusion(result.verdicts) == {("Person", "Person"): 1, ("Person", "Place"): 1, ("Place", None): 1}
+    assert confusion(result, predicted) == dict.fromkeys(
+        [("Person", "Person", True), ("Person", "Place", False), ("Place", "", False)], 1
+    )
 
 
 def test_an_empty_file_makes_a_page(setie):
