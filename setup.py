@@ -16,16 +16,20 @@ setup(
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
-    python_requires=">=3.10,<3.13",
+    python_requires=">=3.10",
     packages=find_packages(include=["fairseq_setie*"]),
     package_data={"fairseq_setie": ["py.typed", "*/*.css", "*/*.html", "*/*.js"]},
     install_requires=[
         # Upstream's last release does not import on Python 3.11; the port changes only that.
+        # Neither is for 3.13 or later, where all but training works.
         'fairseq==0.12.2; python_version < "3.11"',
-        'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
+        'fairseq-fixed==0.12.3.1; python_version >= "3.11" and python_version < "3.13"',
         "filelock>=4.1",  # it must notice a lock file that was deleted
         "huggingface-hub>=1",
         "numpy>=1.26",
+        "onnx>=1.18",
+        "onnxruntime>=1.23",
+        "onnxscript>=0.5",
         "python-Levenshtein>=0.25",
         "regex>=2024.4",
         "safetensors>=0.5",

@@ -13,6 +13,7 @@ from statistics import median
 import torch
 import torchcrf
 
+from fairseq_setie.decoding.viterbi import best_paths, entities
 from fairseq_setie.models.tagger.crf import CRF
 
 LABELS, TAGS = 33, 67
@@ -39,7 +40,12 @@ def measure(sentences, words, args):
     lengths = torch.randint(words // 2, words + 1, (sentences, 1))
     lengths[0] = words
     mask = torch.arange(words) < lengths
-    tags = ours.viterbi(torch.randn_like(emissions), mask)
+
+    @torch.no_grad()
+    def decoded(function, emissions):
+        return function(*(each.cpu().numpy() for each in ours.scores(emissions, mask)), lengths[:, 0].tolist())
+
+    tags = torch.as_tensor(decoded(best_paths, torch.randn_like(emissions)))
 
     training = [
         lambda: peer(emissions, tags, mask).backward(),
@@ -47,8 +53,8 @@ def measure(sentences, words, args):
     ]
     decoding = [
         lambda: peer.decode(emissions, mask),
-        lambda: ours.viterbi(emissions, mask).tolist(),
-        lambda: ours.entities(emissions, mask),
+        lambda: decoded(best_paths, emissions).tolist(),
+        lambda: decoded(entities, emissions),
     ]
     times = milliseconds(training, args)
     with torch.inference_mode():

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .errors import SetieError
 from .records import Argument, Object, Record
+from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .extractor import Extractor
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from .set_learning.orderings import nearest_orderings
     from .training.api import prepare, train
 
-__version__ = "0.6.0"
 __all__ = [
     "Argument",
     "Extractor",

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_NOT_IN_LIGHT_INSTALL = {"fairseq", "huggingface_hub", "Levenshtein", "onnx_ir", "safetensors", "torch", "transformers"}
+
 
 class SetieError(Exception):
     """A fault in the user's input, options or stored files, as opposed to a bug.
@@ -35,3 +37,17 @@ def undamaged(origin: object) -> Iterator[None]:
         cause = (getattr(error, "strerror", None) or cause).strip().partition("\n")[0] or type(error).__name__
         state = "cannot be read" if isinstance(error, OSError) else "is damaged"
         raise SetieError(f"{origin} {state}: {cause}; restore it from a copy, or make it again") from None
+
+
+@contextmanager
+def needing_full_install() -> Iterator[None]:
+    """Turn the lack of a package that the light install leaves out into a `SetieError`."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name not in _NOT_IN_LIGHT_INSTALL:
+            raise
+        raise SetieError(
+            f"this needs {error.name}, which is not installed. The light install runs only folders from "
+            "`setie export --onnx`; for all else, run pip install . in a clone, with Python 3.10 to 3.12"
+        ) from None

@@ -6,13 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from torch import nn
-
 from . import storage
-from .compute.kernels import chosen_device
-from .compute.precision import freeze
 from .decoding import Decoding
-from .errors import SetieError, located
+from .errors import SetieError, located, needing_full_install
 from .formats.dataframe import unframed
 from .io.files import is_unicode
 from .io.fingerprint import fingerprint
@@ -20,6 +16,7 @@ from .models.config import ModelConfig
 from .records import Record, check_size
 from .retrieval import Retriever
 from .retrieval.context import with_context
+from .storage import onnx
 
 _CHUNK_RECORDS, _CHUNK_CHARACTERS = 512, 200_000
 """The most input that is held in memory at once, and sorted by length into batches."""
@@ -32,7 +29,7 @@ class Extractor:
     to read that model. The constructor is for a model that is already in memory.
 
     Args:
-        model: The network, in evaluation mode and on its device.
+        model: The network, in evaluation mode and on its device, or the engine of an ONNX export.
         config: The model's config, with its schema and tokenizer.
         decoding: The settings of the search, and the threshold.
         index: Where a model that reads context retrieves it: an index's folder or URL, or a `Retriever`.
@@ -52,7 +49,7 @@ class Extractor:
 
     def __init__(
         self,
-        model: nn.Module,
+        model: Any,
         config: ModelConfig,
         decoding: Decoding,
         index: str | Path | Retriever | None = None,
@@ -75,7 +72,7 @@ class Extractor:
         threshold: float | None = None,
         best_sequence: bool = False,
         constrained: bool = True,
-        precision: str = "fp32",
+        precision: str | None = None,
         index: str | Path | Retriever | None = None,
     ) -> "Extractor":
         """Load a trained model. No code from the model's files is run.
@@ -84,14 +81,16 @@ class Extractor:
 
         Args:
             model: An exported folder, a checkpoint, or `owner/name` on the Hugging Face hub.
-            device: A torch device, such as "cpu" or "cuda:1". The default is the GPU, if there is one.
+            device: A torch device, such as "cpu" or "cuda:1". The default is the GPU, if there is one. An ONNX export
+                runs on the CPU.
             beam: The width of the beam search.
             threshold: Keep the objects whose score is above this, from 0 to below 1. The default is the cutoff that
                 validation chose.
             best_sequence: Return the objects of the likeliest sequence, in place of those that are likely over the
                 whole beam.
             constrained: Whether the output must follow the target format's grammar and the schema's rules.
-            precision: "fp32", "bf16" or "int8". The last two are faster, and change a few results.
+            precision: "fp32", "bf16" or "int8". The last two are faster, and change a few results. The default is
+                "fp32", except that an ONNX export has only the precision that it was exported in.
             index: For a model that reads context: an index's folder or URL, which is searched as in training, or a
                 `Retriever` with settings of its own. Without one, each input must be a record that has context.
 
@@ -102,11 +101,10 @@ class Extractor:
             SetieError: The model is missing or damaged, or a setting does not suit it or this machine.
         """
         decoding = Decoding(beam, threshold=threshold, best_sequence=best_sequence, constrained=constrained)
-        chosen, path = chosen_device(device), storage.find(model)
-        stored = storage.load(path)
-        loaded = stored.model().to(chosen)
-        freeze(loaded, precision)
-        extractor = cls(loaded, stored.config, decoding, index, device)
+        with needing_full_install():
+            path = storage.find(model)
+            config, loaded = _loaded(path, device, precision)
+            extractor = cls(loaded, config, decoding, index, device)
         place = path.absolute() if path == Path(model) else model
         extractor._origin = _Origin(place, fingerprint(path), device, precision)
         return extractor
@@ -177,6 +175,27 @@ class Extractor:
         return self.config.kind.predict(self.model, self.config, records, decoding)
 
 
+def _loaded(path: Path, device: str | None, precision: str | None) -> tuple[ModelConfig, Any]:
+    """The model's config, and what runs it: ONNX Runtime for an ONNX export, and otherwise torch."""
+    if exported := onnx.precision_of(path):
+        if str(device or "cpu") != "cpu":
+            raise SetieError(f"{path} is an ONNX export, which runs on the CPU; for {device}, load its original")
+        if precision not in (None, exported):
+            raise SetieError(
+                f"{path} was exported in {exported}, and cannot run in {precision}; "
+                f"`setie export --onnx --precision` offers {' and '.join(onnx.PRECISIONS)}"
+            )
+        return onnx.load(path)
+
+    from .compute.kernels import chosen_device
+    from .compute.precision import freeze
+
+    chosen, stored = chosen_device(device), storage.load(path)
+    model = stored.model().to(chosen)
+    freeze(model, precision or "fp32")
+    return stored.config, model
+
+
 @dataclass(frozen=True)
 class _Origin:
     """How an extractor's model was loaded, which a pickle holds in place of the weights."""
@@ -184,7 +203,7 @@ class _Origin:
     model: str | Path
     fingerprint: str
     device: str | None
-    precision: str
+    precision: str | None
 
 
 @lru_cache(maxsize=1)  # a pool unpickles the extractor anew for each task

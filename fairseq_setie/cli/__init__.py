@@ -8,10 +8,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from .. import __version__
-from ..errors import SetieError
+from ..errors import SetieError, needing_full_install
 from ..io.files import needing_space
 from ..training.process import as_command
+from ..version import __version__
 
 COMMANDS = {
     "train": "train a model from annotated files",
@@ -22,7 +22,8 @@ COMMANDS = {
     "index": "index a corpus for retrieval",
     "retrieve": "add context from an index to each record",
     "prepare": "binarize annotated files for fairseq-train",
-    "export": "turn a checkpoint into a self-contained model folder",
+    "export": "write a model as a self-contained folder, for torch or ONNX Runtime",
+    "info": "print a model's card: its backbone, labels and scores",
     "orderings": "show how a model spreads probability over the orderings of gold sets",
 }
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
@@ -52,7 +53,7 @@ def _run(argv: Sequence[str]) -> int:
         hint = "; fairseq's flags go after --, as in `-- --lr 1e-4`" if "fairseq_flags" in args else ""
         subparsers.choices[args.command].error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     try:
-        with needing_space(f"setie {args.command}"):
+        with needing_space(f"setie {args.command}"), needing_full_install():
             command.run(args)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # spares a second error at exit

@@ -52,7 +52,9 @@ def _extract(args: argparse.Namespace) -> None:
         return
     # Results come in bursts, so only the mean rate since the start tells the time left.
     with tqdm(total=total, unit=" records", smoothing=0, disable=None) as bar:
-        formats.stream(_counted(extractor.stream(records), bar), args.out, output_format(args))
+        remaining = iter(records)  # the first goes alone, so that its result need not wait for a whole chunk
+        found = chain(extractor.stream(islice(remaining, 1)), extractor.stream(remaining))
+        formats.stream(_counted(found, bar), args.out, output_format(args))
 
 
 def _counted(records: Iterable[Record], bar: "tqdm[NoReturn]") -> Iterator[Record]:

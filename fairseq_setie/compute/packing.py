@@ -1,12 +1,14 @@
 """Batches without padding: rows end to end, and the grid that attention pads them to."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
+
+from .grids import Grid
 
 Tensors = TypeVar("Tensors", bound="Movable")
 
@@ -43,8 +45,13 @@ class Packing(Movable):
     @classmethod
     def of(cls, sizes: Sequence[int]) -> "Packing":
         """One line of the grid for each source, where `sizes` are their numbers of rows."""
-        mask = np.arange(max(sizes)) < np.array(sizes)[:, None]
-        return cls(*map(torch.from_numpy, (*mask.nonzero(), np.flatnonzero(mask), mask)))
+        return cls.on(*map(torch.from_numpy, Grid.of(sizes)))
+
+    @classmethod
+    def on(cls, cells: Tensor, mask: Tensor) -> "Packing":
+        """From the two parts of a `Grid`."""
+        owners = cells // mask.size(1)
+        return cls(owners, cells - owners * mask.size(1), cells, mask)
 
     @classmethod
     def shelved(cls, sizes: Sequence[int]) -> "Packing":
@@ -56,7 +63,7 @@ class Packing(Movable):
             used[shelf] += sizes[source]
         cells = np.concatenate([np.arange(first, first + size) for first, size in zip(firsts, sizes, strict=True)])
         mask = np.arange(width) < used[used > 0, None]
-        return cls(*map(torch.from_numpy, (*np.divmod(cells, width), cells, mask)))
+        return cls.on(torch.from_numpy(cells), torch.from_numpy(mask))
 
     def pad(self, rows: Tensor) -> Tensor:
         """[rows, …] to [S, width, …]"""
@@ -87,19 +94,3 @@ def padded(rows: Sequence[Sequence[int]], value: int) -> Tensor:
     for index, row in enumerate(rows):
         grid[index, : len(row)] = row
     return torch.from_numpy(grid)
-
-
-def batched(
-    indices: Iterable[int], size_of: Callable[[int], int], most: int | None, most_tokens: int | None
-) -> Iterator[list[int]]:
-    """Cut `indices` into batches of at most `most` items and `most_tokens` padded tokens, or else of one item."""
-    batch: list[int] = []
-    longest = 0
-    for index in indices:
-        longest = max(longest, size := size_of(index))
-        if batch and (len(batch) == most or (len(batch) + 1) * longest > (most_tokens or np.inf)):
-            yield batch
-            batch, longest = [], size
-        batch.append(index)
-    if batch:
-        yield batch

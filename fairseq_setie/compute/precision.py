@@ -42,18 +42,18 @@ class _Int8(_Packed):
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__(layer)
-        weight, scales = _quantised(layer.weight)
+        weight, scales = quantised(layer.weight)
         self.packed = private_ops.Int8Weight(weight, scales[:, 0])
 
     def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
-        levels, scales = _quantised(x)
+        levels, scales = quantised(x)
         y = self.packed.linear(rounded_up(levels))[: len(x)].mul_(scales)
         if self.bias is not None:
             y += self.bias
         return private_ops.gelu_(y) if gelu else y
 
 
-def _quantised(rows: Tensor) -> tuple[Tensor, Tensor]:
+def quantised(rows: Tensor) -> tuple[Tensor, Tensor]:
     """`rows` [N, width] in int8, and the scales [N, 1] that restore them."""
     spare = rows.abs()
     scales = spare.amax(1, keepdim=True).clamp_(min=1e-12).div_(127)
@@ -79,9 +79,14 @@ def freeze(model: nn.Module, precision: str) -> None:
         precision = "fp32"
     if precision == "fp32" and not (device.type == "cpu" and private_ops.has_packed_weights(torch.float32)):
         return
+    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+    for name, layer in linear_layers(model, precision).items():
+        model.set_submodule(name, _Int8(layer) if precision == "int8" else _Float(layer, dtype))
+
+
+def linear_layers(model: nn.Module, precision: str) -> dict[str, Linear]:
+    """Those that can compute in `precision`, by name. Raises `SetieError` if there is none, and it is not fp32."""
     layers = {name: layer for name, layer in model.named_modules() if isinstance(layer, Linear)}
     if not layers and precision != "fp32":
         raise SetieError(f"the precision {precision} needs a BART, T5, BERT or RoBERTa backbone; use fp32")
-    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-    for name, layer in layers.items():
-        model.set_submodule(name, _Int8(layer) if precision == "int8" else _Float(layer, dtype))
+    return layers

@@ -18,6 +18,7 @@ from .nesting import check_nesting
 STDIN = Path("-")
 DATA_MANIFEST, MODEL_CONFIG, INDEX_MANIFEST = "setie-data.json", "setie-model.json", "setie-index.json"
 """The files that make a folder prepared data, an exported model, or an index."""
+MODEL_CARD = "README.md"
 
 LONGEST_RECORD = 32 * MAX_CHARACTERS
 """The most characters that one record may take up in a file, with its escapes, offsets and other fields."""

@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain, islice
 from typing import TypeVar
 
-from torch import nn
-
-from ..compute.packing import batched
+from ..compute.grids import batched
 from ..records import Record
 from ..text.sources import Source
 from ..text.windowing import Windowing
@@ -35,7 +33,7 @@ def in_batches(
     """
     results: dict[int, Result] = {}
     size_of = [len(source.ids) for source in sources].__getitem__
-    limits = _GPU_BATCH if isinstance(model, nn.Module) and next(model.parameters()).is_cuda else on_cpu
+    limits = _GPU_BATCH if hasattr(model, "parameters") and next(model.parameters()).is_cuda else on_cpu
     for batch in batched(sorted(range(len(sources)), key=size_of), size_of, *limits):
         results |= zip(batch, run([sources[index] for index in batch]), strict=True)
     return [results[index] for index in range(len(sources))]

@@ -14,6 +14,7 @@ from ..text.windowing import Windowing
 from .backbones.architecture import Architecture
 from .backbones.table import family_of
 from .kind import ModelKind
+from .provenance import Provenance
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class ModelConfig:
     """Whether training's empty records were made up. If so, validation tunes `Calibration.veto`."""
 
     calibration: Calibration = field(default_factory=Calibration)
+    provenance: Provenance = field(default_factory=Provenance)
 
     @cached_property
     def target(self) -> Target:

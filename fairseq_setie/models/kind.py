@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ..text.tokenizer import Tokenizer
     from .backbones.architecture import Architecture
     from .config import ModelConfig
+    from .engines import Graph
     from .validation import Validation
 
 
@@ -94,6 +95,8 @@ class ModelKind(ABC):
     recipe: ClassVar[Recipe] = Recipe()
     links_titles: ClassVar[bool] = False
     """Whether the model reads the links from words to the passages that they name."""
+    graphs: ClassVar[tuple[Graph, ...]] = ()
+    """If `predict` asks nothing of its model but these, as of an `Engine`, the model can be exported to ONNX."""
     stock: dict[str, Any] | None = None
     """The options of a stock fairseq architecture, if the model is one."""
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from fairseq.data import FairseqDataset
 
-from ..compute.packing import batched
+from ..compute.grids import batched
 from ..data.augmentation import augmented, joined
 from ..data.examples import examples_of
 from ..errors import SetieError

@@ -19,9 +19,12 @@ from ..decoding import Decoding
 from ..errors import SetieError
 from ..extractor import Extractor
 from ..models.kind import UNCHANGED, Augmentation, Recipe
+from ..models.provenance import SplitScore
 from ..models.table import MODEL_KINDS
 from ..models.validation import Validation
+from ..scoring.counts import Score
 from ..set_learning.sampling import Sampling
+from ..version import __version__
 from . import checks, claims, defaults, flags
 from .binarized import Prepared
 from .criteria import Output, SourceCriterion
@@ -150,6 +153,7 @@ class ExtractionTask(FairseqTask):
     def _begin_training(self, model: TrainedModel) -> None:
         self._validation()  # which refuses its flags now, and not after the first epoch
         self.tuning_subset = self.run.dataset.valid_subset.split(",")[0]
+        self._record(version=__version__)
         claims.claim_checkpoints(self.run)
         claims.held.enter_context(reporting_failed_saves())
         finish_saving(self.run.checkpoint)
@@ -157,6 +161,9 @@ class ExtractionTask(FairseqTask):
         checks.disk_space(self.run.checkpoint, model)
         defaults.complete(self.run, self.config, self.source_dataset(self.run.dataset.train_subset))
         model.load_first_weights(self)
+
+    def _record(self, **facts: Any) -> None:
+        self.config = replace(self.config, provenance=replace(self.config.provenance, **facts))
 
     @without_traceback()
     def build_criterion(self, cfg: Any, from_checkpoint: bool = False) -> SourceCriterion:
@@ -179,6 +186,8 @@ class ExtractionTask(FairseqTask):
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
         super().optimizer_step(optimizer, model, update_num)
         model.after_update(update_num)
+        if self.config.provenance.scores:  # they were those of other weights
+            self._record(scores=[])
 
     def _decoding(self, beam: int) -> Decoding:
         cfg = self.cfg
@@ -219,7 +228,10 @@ class ExtractionTask(FairseqTask):
 
     def post_validate(self, model: Any, stats: dict[str, Any], meters: dict[str, Any]) -> None:
         if "_tuning_sums" in meters:
-            self.config = replace(self.config, calibration=self._validation().tuned(meters["_tuning_sums"].sum)[0])
+            calibration, scores = self._validation().tuned(meters["_tuning_sums"].sum)
+            self.config = replace(self.config, calibration=calibration)
+            dataset, figures = self.dataset(self.tuning_subset), (scores[name] for name in Score._fields)
+            self._record(scores=[SplitScore.of(dataset.split.name, len(dataset), Score(*figures), dataset.metric)])
 
     def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Any) -> tuple[list[str], list[int]]:
         return lines, [len(line) for line in lines]

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from ..compute import kernels
+from ..compute.grids import batched
 from ..compute.hub import Pretrained
-from ..compute.packing import batched, padded
+from ..compute.packing import padded
 from ..compute.positions import unused_positions
 
 Pair = tuple[str, str]

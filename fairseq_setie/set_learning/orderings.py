@@ -4,8 +4,6 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations, permutations
 
-import Levenshtein
-
 from ..targets.units import Ordering
 
 _EXACT = 7
@@ -69,6 +67,8 @@ def nearest_among(units: Sequence[Sequence[int]], k: int, pool: Iterable[Orderin
 
 def distance(one: Sequence[int], other: Sequence[int]) -> int:
     """The edit distance of two token sequences."""
+    import Levenshtein
+
     return Levenshtein.distance(*_spell([one, other]))
 
 
@@ -79,6 +79,8 @@ def _nearest(
     neighbours: Callable[[Ordering], Iterable[Ordering]] = lambda _: (),
 ) -> list[Ordering]:
     """Best-first search: each ordering that is taken from the pool adds its neighbours to it."""
+    import Levenshtein
+
     reference, seen = "".join(spelt), set()
     frontier: list[tuple[int, Ordering]] = []
     taken: list[tuple[int, Ordering]] = []
@@ -102,6 +104,8 @@ def _spell(units: Sequence[Sequence[int]]) -> list[str]:
 
 
 def _cheap_swaps(spelt: list[str], count: int) -> list[tuple[int, int]]:
+    import Levenshtein
+
     def cost(swap: tuple[int, int]) -> int:
         first, second = spelt[swap[0]], spelt[swap[1]]
         if swap[1] == swap[0] + 1:

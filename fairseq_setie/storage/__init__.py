@@ -1,5 +1,5 @@
 """What is stored: configs, checkpoints and exported models."""
 
-from .models import WEIGHTS, Stored, config_in, find, load, read_checkpoint, task_state
+from .models import WEIGHTS, Stored, config_in, find, load, read_checkpoint, read_config, task_state
 
-__all__ = ["WEIGHTS", "Stored", "config_in", "find", "load", "read_checkpoint", "task_state"]
+__all__ = ["WEIGHTS", "Stored", "config_in", "find", "load", "read_checkpoint", "read_config", "task_state"]

@@ -1,17 +1,17 @@
 """A model's config as it is stored, in prepared data, checkpoints and exports, and its migrations."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, get_type_hints
 
 from ..decoding.calibration import Calibration
 from ..errors import SetieError, undamaged
 from ..io.files import DATA_MANIFEST, MODEL_CONFIG, write_json
-from ..models.backbones.architecture import Architecture
-from ..models.backbones.layers import ACTIVATIONS
+from ..models.backbones.architecture import ACTIVATIONS, Architecture
 from ..models.backbones.table import FAMILIES
 from ..models.config import ModelConfig
+from ..models.provenance import Provenance, SplitScore
 from ..models.table import all_targets, kind_for
 from ..records import MAX_OBJECTS
 from ..retrieval.settings import Retrieval
@@ -42,6 +42,7 @@ _PARTS = {
     "architecture": Architecture | None,
     "calibration": Calibration,
     "retrieval": Retrieval,
+    "provenance": Provenance,
 }
 
 
@@ -68,6 +69,7 @@ def config_to_dict(config: ModelConfig) -> dict[str, Any]:
         "architecture": config.architecture and asdict(config.architecture),
         "calibration": asdict(config.calibration),
         "retrieval": asdict(config.retrieval),
+        "provenance": asdict(config.provenance),
     }
 
 
@@ -85,6 +87,7 @@ def config_from_dict(stored: dict[str, Any], origin: object, tokenizer_origin: o
             stored = migrate(stored)
         check_fields(stored, {"schema": dict[str, Any]})
         stored = stored | {"schema": {"attributes": {}} | stored["schema"]}  # a schema need not say that it has none
+        stored = {"provenance": asdict(Provenance())} | stored  # a model runs without one
         kinds = get_type_hints(ModelConfig)
         check_fields(stored, {name: kinds[name] for name in _PLAIN_FIELDS} | _PARTS)
         if stored["target_format"] not in all_targets():
@@ -99,10 +102,15 @@ def config_from_dict(stored: dict[str, Any], origin: object, tokenizer_origin: o
             architecture=stored["architecture"] and Architecture(**stored["architecture"]),
             calibration=Calibration(**stored["calibration"]),
             retrieval=Retrieval(**stored["retrieval"]),
+            provenance=_provenance(stored["provenance"]),
             **{name: stored[name] for name in _PLAIN_FIELDS},
         )
         _check_values(config)
     return config
+
+
+def _provenance(stored: dict[str, Any]) -> Provenance:
+    return replace(Provenance(**stored), scores=[SplitScore(**each) for each in stored["scores"]])
 
 
 def _check_values(config: ModelConfig) -> None:
@@ -142,11 +150,17 @@ def save_config(config: ModelConfig, path: Path, **extra: Any) -> None:
     write_json(path, stored | extra)
 
 
-def load_config(path: Path) -> tuple[ModelConfig, dict[str, Any]]:
-    """The config at `path`, and all that is stored there."""
+def read_fields(path: Path) -> dict[str, Any]:
+    """All that is stored at `path`, unchecked."""
     with undamaged(path):
         if not isinstance(stored := json.loads(path.read_text(encoding="utf-8-sig")), dict):
             raise ValueError("it holds no JSON object")
+    return stored
+
+
+def load_config(path: Path) -> tuple[ModelConfig, dict[str, Any]]:
+    """The config at `path`, and all that is stored there."""
+    stored = read_fields(path)
     with undamaged(beside := path.with_name(TOKENIZER)):
         definition = beside.read_text(encoding="utf-8")
     config = config_from_dict(stored | {"tokenizer": definition}, path, beside)

@@ -1,15 +1,13 @@
-"""Trained models on disk: fairseq's checkpoints, and exported folders."""
+"""Trained models on disk: fairseq's checkpoints, and exported folders. Only their weights need torch."""
+
+from __future__ import annotations
 
 import argparse
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-import safetensors.torch
-import torch
-from torch import Tensor
+from typing import TYPE_CHECKING, Any
 
 from ..errors import SetieError, undamaged
 from ..io.files import MODEL_CONFIG
@@ -18,9 +16,13 @@ from ..models.table import stock_kind
 from .config import TOKENIZER, config_from_dict, config_to_dict, load_config, save_config
 from .fields import check_fields
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
 _CONFIG_KEY = "blueprint"
 """The key of the config in a checkpoint's task state. Released checkpoints fix its spelling."""
 WEIGHTS = "model.safetensors"
+_WEIGHT_FILES = WEIGHTS, "setie-*.onnx", "setie-*.onnx.data"
 
 
 @dataclass
@@ -39,6 +41,8 @@ class Stored:
 
     def save(self, folder: Path) -> None:
         """Export it to `folder`, which must not exist."""
+        import safetensors.torch
+
         folder.mkdir()
         save_config(self.config, folder / MODEL_CONFIG, stock=self.config.kind.stock)
         uses = Counter(value.untyped_storage().data_ptr() for value in self.weights.values())
@@ -49,27 +53,43 @@ class Stored:
         (folder / WEIGHTS).write_bytes(safetensors.torch.save(weights))
 
 
-def find(model: str | Path) -> Path:
+def find(model: str | Path, weights: bool = True) -> Path:
     """The local path of `model`. A string `owner/name` is downloaded from the hub, unless a folder `owner` exists."""
     if isinstance(model, Path) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model) or Path(model).parent.exists():
         return Path(model)
     import huggingface_hub
 
+    files = [MODEL_CONFIG, TOKENIZER, *_WEIGHT_FILES * weights]
     try:
-        return Path(huggingface_hub.snapshot_download(model, allow_patterns=[MODEL_CONFIG, TOKENIZER, WEIGHTS]))
+        return Path(huggingface_hub.snapshot_download(model, allow_patterns=files))
     except Exception as error:  # those of its HTTP library have no base in common with its own
         raise SetieError(f"{model} is no folder or file here, and the hub has no such model to give") from error
 
 
+def is_folder(path: Path) -> bool:
+    """Whether the model at `path` is an exported folder, and not a checkpoint. Raises `SetieError` if it is neither."""
+    with undamaged(path):  # such as a folder that may not be entered
+        is_checkpoint, has_config = path.is_file(), (path / MODEL_CONFIG).is_file()
+    if not is_checkpoint and not has_config:
+        raise SetieError(f"{path} is neither a checkpoint nor a model folder from `setie train` or `setie export`")
+    return has_config
+
+
+def read_config(path: Path) -> ModelConfig:
+    """The config of an exported folder or a checkpoint."""
+    return (load_config(path / MODEL_CONFIG) if is_folder(path) else read_checkpoint(path))[0]
+
+
 def load(path: Path) -> Stored:
     """Read an exported folder or a checkpoint, without running any code from it."""
-    with undamaged(path):  # such as a folder that may not be entered
-        is_checkpoint, is_folder = path.is_file(), (path / MODEL_CONFIG).is_file()
-    if is_checkpoint:
+    if not is_folder(path):
         return _load_checkpoint(path)
-    if not is_folder:
-        raise SetieError(f"{path} is neither a checkpoint nor a model folder from `setie train` or `setie export`")
     config, extras = load_config(path / MODEL_CONFIG)
+    if "onnx" in extras:
+        raise SetieError(f"{path} is an ONNX export, which only extracts; give the model that it was exported from")
+
+    import safetensors.torch
+
     config = _with_stock(config, extras["stock"])
     with undamaged(path / WEIGHTS):
         return Stored(config, safetensors.torch.load_file(path / WEIGHTS), path)
@@ -96,6 +116,8 @@ def _with_stock(config: ModelConfig, options: dict[str, Any] | None) -> ModelCon
 
 def read_checkpoint(path: Path) -> tuple[ModelConfig, dict[str, Any]]:
     """Return a checkpoint's model config, and the whole state that fairseq saved."""
+    import torch
+
     torch.serialization.add_safe_globals([argparse.Namespace])  # the options of a stock architecture
     try:
         state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
@@ -107,6 +129,8 @@ def read_checkpoint(path: Path) -> tuple[ModelConfig, dict[str, Any]]:
 
 
 def _load_checkpoint(path: Path) -> Stored:
+    import torch
+
     config, state = read_checkpoint(path)
     with undamaged(path):
         check_fields(state, {"model": dict[str, Any]})

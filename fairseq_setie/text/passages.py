@@ -2,8 +2,6 @@
 
 from itertools import takewhile
 
-from Levenshtein import distance
-
 from ..errors import SetieError
 from ..records import Record
 from .sources import Source
@@ -59,5 +57,7 @@ def _alike(one: str, other: str) -> bool:
     """Whether two words are equal or, if `other` has four or more letters, differ by one typo."""
     if one == other or len(other) < 4:
         return one == other
+    from Levenshtein import distance  # which the light install leaves out
+
     edits = distance(one, other, score_cutoff=2)  # a swap of two letters counts as two
     return edits == 1 or (edits == 2 and sorted(one) == sorted(other))

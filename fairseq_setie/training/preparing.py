@@ -13,6 +13,7 @@ from ..formats.schema_file import read_schema
 from ..io.outputs import DATA, claimed, replacing
 from ..io.spool import Spool
 from ..models.config import ModelConfig
+from ..models.provenance import Provenance
 from ..models.table import all_targets, kind_for
 from ..records import KINDS
 from ..retrieval import Retrieval, Retriever
@@ -92,6 +93,7 @@ def write_data(options: PrepareOptions, folder: Path) -> None:
         context,
         retrieval,
         vetoing=made_up,
+        provenance=Provenance(None if backbone and Path(backbone).is_dir() else backbone, real),
     )
     sampling = (
         Sampling(options.sampling, options.orderings, options.nested) if kind.recipe.orderings else Sampling(count=1)

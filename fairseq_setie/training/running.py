@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..errors import SetieError
 from ..io.files import write_stdout
 from ..io.outputs import MODEL, claimed, refuse_existing
+from ..models.provenance import SplitScore
 from .options import TrainOptions
 from .preparing import write_data
 from .process import as_command
@@ -52,18 +53,17 @@ def _run_fairseq(options: TrainOptions, work: WorkFolder) -> None:
 class _Result(NamedTuple):
     """The model's scores on one split."""
 
-    records: int
-    f1: float
+    score: SplitScore
     summary: str
 
 
 def _finish(work: WorkFolder, overwrite: bool) -> None:
     """Export the model and print its scores. One that learnt nothing is not exported, and so replaces no other."""
     results = _evaluate(work.checkpoint, work.data)
-    valid = results["valid"]
+    valid = results["valid"].score
     failed = valid.f1 == 0 and not _was_cut_short(work.checkpoint)
     if not failed and (overwrite or not work.is_exported):
-        work.export()
+        work.export([result.score for result in results.values()])
     if valid.records == 1:
         logger.warning(
             "only one record was there for validation, so its F1 means little, and the best epoch and the threshold "
@@ -96,7 +96,8 @@ def _evaluate(checkpoint: Path, data: Path) -> dict[str, _Result]:
         if split in prepared.splits:
             dataset = EvaluationDataset(prepared.split(split), extractor.config.schema, None)
             counts = (metric := dataset.metric).counts(dataset.gold, extractor.extract(dataset.gold))
-            results[split] = _Result(len(dataset), counts.f1, summary(counts, metric.measure, metric.rule))
+            score = SplitScore.of(split, len(dataset), counts.score, metric)
+            results[split] = _Result(score, summary(counts, metric.measure, metric.rule))
     return results
 
 

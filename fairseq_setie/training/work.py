@@ -1,5 +1,6 @@
 """`MODEL.work`: the folder that holds a training run until its model is exported, and from which it resumes."""
 
+import dataclasses
 import hashlib
 import logging
 import os
@@ -12,6 +13,7 @@ from pathlib import Path
 from ..errors import SetieError
 from ..io.files import MODEL_CONFIG
 from ..io.outputs import WORK, Inputs, check_not_input, locked, remove, replace, replacing, scratch_for, tidy
+from ..models.provenance import SplitScore
 
 logger = logging.getLogger(__name__)
 
@@ -90,12 +92,16 @@ class WorkFolder:
         """Whether the model beside it is this run's."""
         return self.is_trained and self._trained.read_text() == _stamp(self.model)
 
-    def export(self) -> None:
+    def export(self, scores: list[SplitScore]) -> None:
         from .. import storage
+        from ..storage.card import card, write_card
 
         stored = storage.load(self.checkpoint)
+        provenance = dataclasses.replace(stored.config.provenance, scores=scores)
+        stored.config = dataclasses.replace(stored.config, provenance=provenance)
         with replacing(self.model) as folder:
             stored.save(folder)
+            write_card(card(stored.config), folder, self.model)
             self._trained.write_text(str(_stamp(folder)))
         logger.info("saved the %s epoch's model to %s", self.checkpoint.stem.removeprefix("checkpoint_"), self.model)
 

@@ -74,10 +74,10 @@ def test_a_missing_or_damaged_file_is_named(folder, name, content):
 def damaged(content):
     """Each field's name, with copies of `content` in which it is missing, or of another type."""
     for name, value in content.items():
-        if name != "attributes":  # a schema that has none need not say so
+        if name not in ("attributes", "provenance"):  # a model that has none need not say so
             yield name, {key: each for key, each in content.items() if key != name}
         yield name, content | {name: [[]]}
-        if name in ("schema", "specials", "architecture", "calibration", "retrieval", "sampling"):
+        if name in ("schema", "specials", "architecture", "calibration", "retrieval", "provenance", "sampling"):
             yield from ((f"{name}.{field}", content | {name: copy}) for field, copy in damaged(value))
 
 

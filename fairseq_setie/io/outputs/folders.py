@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..files import DATA_MANIFEST, INDEX_MANIFEST, MODEL_CONFIG
+from ..files import DATA_MANIFEST, INDEX_MANIFEST, MODEL_CARD, MODEL_CONFIG
+from .stamps import is_stamped
 
 
 class FolderKind(NamedTuple):
@@ -14,12 +15,14 @@ class FolderKind(NamedTuple):
     """The file that every folder of this kind has. A kind without one is written only to a new or empty folder."""
     pattern: str = ""
     """A regular expression for the relative paths that this project writes there. A folder's path ends in a slash."""
+    card: str | None = None
+    """A file that is this project's only as long as its stamp holds."""
 
     def entries(self, folder: Path, prefix: str = "") -> Iterator[Path]:
-        """The files and folders below `folder` that are the marker or match the pattern."""
+        """The files and folders below `folder` that are the marker or the card, or match the pattern."""
         for path in folder.iterdir():
             name = prefix + path.name + "/" * is_real_folder(path)
-            if name == self.marker or re.fullmatch(self.pattern, name):
+            if name == self.marker or re.fullmatch(self.pattern, name) or (name == self.card and is_stamped(path)):
                 yield path
                 if name.endswith("/"):
                     yield from self.entries(path, name)
@@ -27,7 +30,7 @@ class FolderKind(NamedTuple):
 
 _CHECKPOINT = r"checkpoint(_best|_last|\d+|_\d+_\d+|\.best_.+)\.pt"
 
-MODEL = FolderKind("model", MODEL_CONFIG, r"tokenizer\.json|model\.safetensors")
+MODEL = FolderKind("model", MODEL_CONFIG, r"tokenizer\.json|model\.safetensors|setie-\w+\.onnx(\.data)?", MODEL_CARD)
 DATA = FolderKind("data folder", DATA_MANIFEST, r"tokenizer\.json|(train|valid|test)\.[a-z]+\.(bin|idx)")
 INDEX = FolderKind("index", INDEX_MANIFEST, r"meta\.json|\.managed\.json|\.tantivy-\w+\.lock|[0-9a-f]{32}\.[\w.]+")
 WORK = FolderKind(

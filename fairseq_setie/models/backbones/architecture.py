@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+ACTIVATIONS = "relu", "gelu", "gelu_new", "silu"
+
 
 @dataclass(frozen=True)
 class Architecture:
@@ -18,6 +20,7 @@ class Architecture:
     hidden_width: int
     """The inner width of a feed-forward block."""
     activation: str
+    """One of `ACTIVATIONS`."""
     start_id: int
     """The token that the decoder reads first."""
     positions: int

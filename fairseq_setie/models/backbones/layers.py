@@ -13,12 +13,9 @@ from ...compute.packing import Packing
 from .architecture import Architecture
 from .family import Layout
 
-ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "relu": F.relu,
-    "gelu": F.gelu,
-    "gelu_new": partial(F.gelu, approximate="tanh"),
-    "silu": F.silu,
-}
+
+def _activation(name: str) -> Callable[[Tensor], Tensor]:
+    return partial(F.gelu, approximate="tanh") if name == "gelu_new" else getattr(F, name)
 
 
 @dataclass
@@ -91,7 +88,7 @@ class Attention(nn.Module):
 class FeedForward(nn.Module):
     def __init__(self, architecture: Architecture, layout: Layout, dropout: float) -> None:
         super().__init__()
-        self.activation, self.gated = ACTIVATIONS[architecture.activation], architecture.gated
+        self.activation, self.gated = _activation(architecture.activation), architecture.gated
         self.dropout = Dropout(dropout if layout.activation_dropout else 0)
         self.project = Linear(architecture.width, architecture.hidden_width * (1 + architecture.gated), layout.biases)
         self.output = Linear(architecture.hidden_width, architecture.width, layout.biases)

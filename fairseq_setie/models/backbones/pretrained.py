@@ -8,9 +8,8 @@ from torch import Tensor
 from ...compute.hub import Pretrained
 from ...errors import SetieError
 from ...text.tokenizer import Specials, Tokenizer
-from .architecture import Architecture
+from .architecture import ACTIVATIONS, Architecture
 from .family import EncoderFamily, Family
-from .layers import ACTIVATIONS
 from .table import FAMILIES, family_of
 
 _SIZES = "family", "vocabulary", "width", "heads", "encoder_layers", "decoder_layers", "hidden_width"

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...compute.packing import Packing, Sources, batched, moved
+from ...compute.grids import batched
+from ...compute.packing import Packing, Sources, moved
 from ..backbones.layers import Layer, Lookup
 from ..backbones.stacks import mask_bias
 

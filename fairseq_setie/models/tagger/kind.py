@@ -14,6 +14,8 @@ from ...text.tokenizer import Tokenizer
 from ..backbones.architecture import Architecture
 from ..config import ModelConfig
 from ..kind import FairseqNames, ModelKind, Recipe, TrainingSources
+from .graphs import TAG
+from .predict import predict
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -30,6 +32,7 @@ class TaggerKind(ModelKind):
     fairseq = FairseqNames("tagging", "crf_tagger", ("crf_focal",))
     recipe = Recipe("fixed", patience=5, negatives=False, orderings=False)  # it learns to say none from every O
     links_titles = True
+    graphs = (TAG,)
 
     def describe(self, backbone: str, target: str) -> tuple[Architecture, Tokenizer]:
         from ..backbones import pretrained
@@ -69,8 +72,6 @@ class TaggerKind(ModelKind):
         return {"batch": Sentences.of([each.source for each in examples]), "tags": tags, "ntokens": len(tags)}
 
     def predict(self, model: Any, config: ModelConfig, records: Sequence[Record], decoding: Decoding) -> list[Record]:
-        from .predict import predict
-
         return predict(model, config, records, decoding)
 
     def check(self, decoding: Decoding) -> None:

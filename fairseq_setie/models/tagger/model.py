@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -12,7 +11,9 @@ from ...compute.packing import Movable, Packing, Sources
 from ...text.sources import Source
 from ..backbones.architecture import Architecture
 from ..backbones.encoders import build_encoder
+from ..engines.pytorch import TorchEngine
 from .crf import CRF
+from .graphs import tag_inputs
 
 
 @dataclass(frozen=True)
@@ -30,21 +31,20 @@ class Sentences(Movable):
 
     @classmethod
     def of(cls, sources: Sequence[Source]) -> "Sentences":
-        packed = Sources.of([source.ids for source in sources])
-        words = Packing.of([len(source.starts) for source in sources])
-        sizes, own = np.array([(len(source.ids), source.own) for source in sources]).T
-        placed = list(zip(sources, (sizes.cumsum() - sizes).tolist(), strict=True))
-        firsts = [offset + position for source, offset in placed for position in source.starts]
-        links = [offset + position for source, offset in placed for link in source.links.items() for position in link]
-        in_context = packed.packing.columns >= torch.from_numpy(own)[packed.packing.owners]
-        return cls(packed, in_context, torch.tensor(firsts), words, torch.tensor(links, dtype=torch.long).view(-1, 2))
+        return cls.of_inputs(*map(torch.from_numpy, tag_inputs(sources)))
+
+    @classmethod
+    def of_inputs(cls, *inputs: Tensor) -> "Sentences":
+        """From those of the graph `TAG`."""
+        ids, in_context, cells, mask, firsts, word_cells, word_mask, links = inputs
+        return cls(Sources(ids, Packing.on(cells, mask)), in_context, firsts, Packing.on(word_cells, word_mask), links)
 
     def of_words(self, rows: Tensor) -> Tensor:
         """[S, W, …] The `rows` [T, …] of each word's first subword, padded."""
         return self.words.pad(rows.index_select(0, self.firsts))
 
 
-class Tagger(nn.Module):
+class Tagger(TorchEngine):
     """Its token embeddings stay frozen: training sees few of them, and they are up to half of the weights."""
 
     def __init__(
@@ -63,10 +63,6 @@ class Tagger(nn.Module):
     def head_parameters(self) -> list[nn.Parameter]:
         return [each for name, each in self.named_parameters() if not name.startswith("encoder.")]
 
-    @property
-    def device(self) -> torch.device:
-        return self.linear.weight.device
-
     def forward(self, sentences: Sentences) -> Tensor:
         """[T, tags] The log-probability of each tag at each subword, in fp32."""
         states = self.dropout(self.encoder(sentences.sources, sentences.in_context))
@@ -76,3 +72,8 @@ class Tagger(nn.Module):
                 words, titles = sentences.links.unbind(1)
                 logits = logits.index_add(0, words, states.index_select(0, titles) @ self.link.T)
             return logits.log_softmax(1)
+
+    def tag(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """The graph `TAG`: the CRF's scores [S, W, tags] and its transitions."""
+        sentences = Sentences.of_inputs(*inputs)
+        return self.crf.scores(sentences.of_words(self(sentences)), sentences.words.mask)

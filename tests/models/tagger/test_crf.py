@@ -6,6 +6,7 @@ import torch
 from tiny import DEVICES
 from torch.testing import assert_close
 
+from fairseq_setie.decoding import viterbi
 from fairseq_setie.formats import bio
 from fairseq_setie.models.tagger.crf import CRF
 
@@ -33,6 +34,10 @@ def case(labels, lengths, scale=1.0, learnt=1.0, seed=0, device="cpu"):
     return crf.to(device), emissions, torch.tensor(tags, device=device), mask.to(device)
 
 
+def decoded(function, crf, emissions, mask):
+    return function(*(each.detach().cpu().numpy() for each in crf.scores(emissions, mask)), mask.sum(1).tolist())
+
+
 def brute_force(crf, emissions):
     """Every well-formed path over `emissions` [W, tags], and their log-probabilities."""
     words, count = emissions.shape
@@ -48,8 +53,8 @@ def brute_force(crf, emissions):
 def test_it_equals_brute_force(labels, lengths, scale, learnt, device):
     crf, emissions, tags, mask = case(labels, lengths, scale, learnt, device=device)
     with torch.inference_mode():
-        marginals, best = crf.marginals(emissions, mask), crf.viterbi(emissions, mask)
-        entities = crf.entities(emissions, mask)
+        marginals, best = crf.marginals(emissions, mask), decoded(viterbi.best_paths, crf, emissions, mask)
+        entities = decoded(viterbi.entities, crf, emissions, mask)
     likelihoods = []
     for row, length in enumerate(lengths):
         paths, log_probs = brute_force(crf, emissions[row, :length])
@@ -61,7 +66,7 @@ def test_it_equals_brute_force(labels, lengths, scale, learnt, device):
         path = paths[log_probs.argmax()]
         assert_close(marginals[row].cpu(), expected, atol=2e-5, rtol=0)
         assert best[row].tolist() == [*path, *[0] * (max(lengths) - length)]
-        assert crf.viterbi(emissions[row, None], mask[row, None]).equal(best[row, None])
+        assert decoded(viterbi.best_paths, crf, emissions[row, None], mask[row, None]).tolist() == [best[row].tolist()]
         assert entities[row] == [(*chunk, pytest.approx(spans[chunk], abs=2e-5)) for chunk in chunks(path)]
 
     found, expected = crf.log_likelihood(emissions, tags, mask), torch.stack(likelihoods).float()
@@ -84,13 +89,16 @@ def test_it_agrees_with_pytorch_crf(lengths, scale):
     ours = torch.autograd.grad(found.sum(), [emissions, *crf.parameters()])
     theirs = torch.autograd.grad(expected.sum(), [emissions, *peer.parameters()])
     assert_close(ours, theirs, atol=1e-4, rtol=1e-4, check_dtype=False)
-    paths = [path[:length] for path, length in zip(crf.viterbi(emissions, mask).tolist(), lengths, strict=True)]
+    paths = [
+        path[:length]
+        for path, length in zip(decoded(viterbi.best_paths, crf, emissions, mask).tolist(), lengths, strict=True)
+    ]
     assert paths == peer.decode(emissions.double(), mask)
 
 
 def test_a_long_entity_is_found_though_its_start_is_most_unlikely():
     emissions, mask = torch.tensor([[[100.0, -100, -100]] + [[-100, -200, 100]] * 511]), torch.ones(1, 512).bool()
-    assert CRF(1).entities(emissions, mask) == [[(0, 511, 0, pytest.approx(1))]]
+    assert decoded(viterbi.entities, CRF(1), emissions, mask) == [[(0, 511, 0, pytest.approx(1))]]
 
 
 def test_a_worked_example():
@@ -109,7 +117,7 @@ def test_the_padding_is_ignored():
     assert_close(found, crf.log_likelihood(emissions, tags, mask))
     found.sum().backward()
     assert not spoilt.grad[~mask].any() and all(parameter.grad.isfinite().all() for parameter in crf.parameters())
-    assert crf.entities(spoilt, mask) == crf.entities(emissions, mask)
+    assert decoded(viterbi.entities, crf, spoilt, mask) == decoded(viterbi.entities, crf, emissions, mask)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -134,4 +142,6 @@ def test_it_is_restored_from_its_scores_alone(device):
         restored = CRF(4)
     restored.load_state_dict({name: value.cpu() for name, value in crf.state_dict().items()}, assign=True)
     assert list(crf.state_dict()) == ["start", "end", "transitions"]
-    assert restored.to(device).entities(emissions, mask) == crf.entities(emissions, mask)
+    assert decoded(viterbi.entities, restored.to(device), emissions, mask) == decoded(
+        viterbi.entities, crf, emissions, mask
+    )
