@@ -10,6 +10,7 @@ from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .extractor import Extractor
+    from .formats.dataframe import to_dataframe
     from .set_learning.losses import set_loss
     from .set_learning.orderings import nearest_orderings
     from .training.api import prepare, train
@@ -23,6 +24,7 @@ __all__ = [
     "nearest_orderings",
     "prepare",
     "set_loss",
+    "to_dataframe",
     "train",
 ]
 
@@ -32,6 +34,7 @@ _MODULES = {
     "nearest_orderings": ".set_learning.orderings",
     "prepare": ".training.api",
     "set_loss": ".set_learning.losses",
+    "to_dataframe": ".formats.dataframe",
     "train": ".training.api",
 }
 

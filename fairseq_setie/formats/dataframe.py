@@ -1,18 +1,57 @@
-"""pandas objects as input. pandas itself is never imported for them: whoever holds one has done that."""
+"""From pandas objects to texts and records, and from records to a DataFrame."""
 
 import json
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from ..errors import SetieError
 from ..records import Record
+from .flat_table import COLUMNS, headings, object_rows, own_fields
+
+
+def to_dataframe(records: Iterable[Record]) -> Any:
+    """Make the flat table that `--to csv` writes, as a pandas DataFrame. It needs the `pandas` extra.
+
+    Args:
+        records: The records, usually from `Extractor.extract`.
+
+    Returns:
+        A row for each object, and one for each record without any. The fields of `meta` follow the usual columns.
+        Scores and offsets are numbers, and an empty cell is a missing value. If an argument is discontinuous, its
+        columns of offsets hold strings such as "4; 19". Unlike in a csv file, no text is escaped or cut.
+
+    Example:
+        >>> from fairseq_setie import Argument, Object, Record, to_dataframe
+        >>> dish = Object("entity", "dish", (Argument.at("Try the soup.", "mention", [(8, 12)]),), score=0.9)
+        >>> table = to_dataframe([Record("1", "Try the soup.", (dish,))])
+        >>> table[["id", "label", "score", "arg1_text", "arg1_start"]]
+          id label  score arg1_text  arg1_start
+        0  1  dish    0.9      soup           8
+    """
+    import pandas
+
+    rows, fields, own = [], [], {}
+    for record in records:
+        for cells in object_rows(record):
+            rows.append([record.id, record.text, *(cell or None for cell in cells)])
+            fields.append(own_fields(record))
+    table = pandas.DataFrame(rows, columns=COLUMNS, dtype="string")
+    offsets = [
+        name for name in COLUMNS if name.endswith(("_start", "_end")) and not table[name].str.contains(";").any()
+    ]
+    names = list(dict.fromkeys(chain(*fields)))
+    for name, heading in zip(names, headings(names), strict=True):
+        values = pandas.Series([each.get(name) for each in fields], dtype=object).to_numpy()
+        own[heading] = pandas.array(values)  # with a missing value, other ways of inferring round large ints
+    return table.astype({"score": float} | dict.fromkeys(offsets, "Int64")).join(pandas.DataFrame(own))
 
 
 def unframed(texts: Any, column: str | None) -> Any:
     """The texts of a Series or the rows of a DataFrame, with a missing text as a blank one. Else `texts` itself."""
-    pandas = sys.modules.get("pandas")
+    pandas = sys.modules.get("pandas")  # whoever holds one has imported it
     if pandas and isinstance(texts, pandas.DataFrame):
         return _rows(texts, column)
     if column is not None:
