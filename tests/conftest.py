@@ -37,6 +37,25 @@ def bert(encoders):
     return encoders["bert"]
 
 
+@pytest.fixture(scope="session")
+def spans_model(tmp_path_factory):
+    """The folder of an untrained model that finds entities and relations in any text, all with scores up to 0.5."""
+    from dataclasses import replace
+
+    from span_cases import config_of
+    from tiny import make_encoder, untrained
+
+    from fairseq_setie import storage
+    from fairseq_setie.decoding.calibration import Calibration
+
+    backbone, folder = make_encoder(tmp_path_factory.mktemp("bert"), "bert"), tmp_path_factory.mktemp("spans") / "model"
+    config = replace(config_of("joint", backbone), calibration=Calibration(cutoff=0.05, slope=0.5))
+    model = untrained(config, backbone)
+    model.proposer.spans.classes.bias.data.fill_(0)
+    storage.Stored(config, model.state_dict()).save(folder)
+    return folder
+
+
 @pytest.fixture
 def setie(capsys):
     """Runs `setie` in this process, and returns its exit status, stdout and stderr."""

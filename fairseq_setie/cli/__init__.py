@@ -16,6 +16,7 @@ from ..version import __version__
 COMMANDS = {
     "train": "train a model from annotated files",
     "extract": "extract objects from text with a model",
+    "serve": "answer requests for extraction over HTTP",
     "score": "score predictions against gold",
     "report": "write an HTML page of predictions, and of their errors",
     "convert": "rewrite a file in another format",

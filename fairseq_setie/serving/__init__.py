@@ -1,0 +1,1 @@
+"""A model behind HTTP, as `setie serve` runs it. All but `limits` needs the `serve` extra."""
