@@ -46,6 +46,7 @@ TABLES: dict[str, Callable[..., Iterator[Record]]] = {"csv": table.read_csv, "ts
 READERS: dict[str, Callable[[Path], Iterator[Record]]] = {
     "jsonl": jsonl.read,
     "text": text.read,
+    "paragraphs": text.read_paragraphs,
     **TABLES,
     "aste": aste.read,
     "aste-v1": aste_v1.read,
@@ -102,7 +103,7 @@ def read(
     Outer white space is trimmed from spans, labels, roles and types, and a warning counts the changes.
 
     Args:
-        path: A UTF-8 file, gzipped if it ends in .gz; `Path("-")` for stdin; or, for brat and tokens, a folder.
+        path: A UTF-8 file, gzipped if it ends in .gz; `Path("-")` for stdin; or, for brat, tokens and text, a folder.
         format: A key of `READERS`. It is not guessed from the file's name.
         column: For csv and tsv, the name of the column that holds the text. A table of one column needs none. For
             label-studio, the field of each task's data, if it is not plain which.
@@ -133,7 +134,7 @@ def read(
         reader = partial(reader, column=column)
     if unannotated and format in WITH_UNANNOTATED:
         reader = partial(reader, unannotated=True)
-    is_meant = format == "text" and not assumed  # any file may be wanted as lines of text
+    is_meant = format in ("text", "paragraphs") and not assumed  # any file may be wanted as lines of text
     return Screening(path, None if is_meant else format, skip_bad).sound(reader(path))
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ..errors import SetieError, located
 from ..io.files import read_lines
-from ..records import EVENT, MAX_CHARACTERS, TRIGGER, TRUE, Argument, Object, Record, check_counts
+from ..records import EVENT, TRIGGER, TRUE, Argument, Object, Record, check_counts
 from .building import entity, relation
 from .faults import FaultCounter
 from .offsets import Marked, placed
-from .reading import of_one_record
+from .reading import natural_order, read_document
 from .skipping import skippable
 
 LINE_END = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -36,7 +36,7 @@ def read(path: Path) -> Iterator[Record]:
             txt, anns = _find(folder, id, ".txt"), _annotation_files(folder, id)
             if txt is None:
                 raise SetieError(f"{anns[0] if anns else folder / id}: there is no {id}.txt beside it")
-            text = "".join(line for _, line in of_one_record(read_lines(txt, newline=""), MAX_CHARACTERS))
+            text = read_document(txt)
             if not anns:
                 bare.add(str(txt))
             yield Record(id, text, _Annotations(anns, text, differing, remarks).objects(stray))
@@ -52,7 +52,7 @@ def files(path: Path) -> Iterator[Path | None]:
 
 
 def _documents(path: Path) -> list[tuple[Path, str]]:
-    """The folder and the id of each document, in natural order (2 before 10)."""
+    """The folder and the id of each document."""
     if not path.exists():
         raise SetieError(f"{path}: No such file or directory")
     if all((path / name).is_dir() for name in _CADEC.values()):
@@ -61,7 +61,7 @@ def _documents(path: Path) -> list[tuple[Path, str]]:
     ids = sorted({name["id"] for file in files if (name := _FILE.fullmatch(file.name))})
     if not ids:
         raise SetieError(f"{path}: expected a .txt or an .ann file, or a folder that holds them")
-    return [(folder, id) for id in sorted(ids, key=lambda id: re.sub(r"\d+", lambda n: n[0].zfill(20), id))]
+    return [(folder, id) for id in sorted(ids, key=natural_order)]
 
 
 def _find(folder: Path, id: str, suffix: str) -> Path | None:

@@ -95,6 +95,16 @@ def of_one_record(lines: Placed, longest: int = LONGEST_RECORD) -> Iterator[tupl
         yield place, line
 
 
+def read_document(path: Path) -> str:
+    """The whole of a file as one record's text. Its line ends stay as they are, so that offsets fit the file."""
+    return "".join(line for _, line in of_one_record(read_lines(path, newline=""), MAX_CHARACTERS))
+
+
+def natural_order(name: str) -> str:
+    """A key that sorts names as people do, with 2 before 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
+
+
 def json_object(text: str) -> Fields:
     check_nesting(text)
     try:

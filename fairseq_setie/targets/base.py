@@ -20,6 +20,8 @@ class Target(ABC):
     """The kinds of object that the format can express."""
     backbone: ClassVar[str] = "facebook/bart-base"
     """The default backbone."""
+    multilingual: ClassVar[str] = "FacebookAI/xlm-roberta-base"
+    """The default for text that `backbone` does not know."""
 
     needs_backbone: ClassVar[bool] = True
     """Whether it needs a pretrained backbone. If not, a model can also learn it from scratch."""

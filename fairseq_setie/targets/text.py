@@ -18,6 +18,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 class TextTarget(SequenceTarget):
+    multilingual = "google/mt5-base"
     needs_backbone = False
 
     def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:

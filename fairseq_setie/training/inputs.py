@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..formats import READERS, brat
+from ..formats import READERS, brat, text
 from .option import Option
 
 BY_SUFFIX = {".jsonl": "jsonl", ".conll": "conll", ".csv": "csv", ".tsv": "tsv"}
@@ -27,4 +27,7 @@ def annotated_format(given: str | None, path: Path | None) -> str:
 
 def files_read(path: Path | None, format: str | None) -> Iterator[Path | None]:
     """The files that the records at `path` come from."""
-    yield from brat.files(path) if path and format == "brat" else [path]
+    if path and format == "brat":
+        yield from brat.files(path)
+    else:
+        yield from text.files(path) if path and path.is_dir() and format in ("text", "paragraphs") else [path]

@@ -104,7 +104,7 @@ class PrepareOptions(RetrievalOptions):
         super().__post_init__()
         name = self.target or "spans"  # which takes the same options as pointer
         target = all_targets()[name]
-        if self.format in ("text", "csv", "tsv"):
+        if self.format in ("text", "paragraphs", "csv", "tsv"):
             raise SetieError(f"the {self.format} format holds no annotations to learn from; see docs/formats.md")
         if beyond := [kind for kind in self.kinds or () if kind not in target.kinds]:
             raise SetieError(f"--target {name} cannot express the kind {beyond[0]}; spans, pointer and sel express all")
@@ -152,7 +152,9 @@ class TrainOptions(PrepareOptions):
     epochs: Annotated[
         int | None, Option("passes over the training data (default: by its size and the target)", positive, "N")
     ] = None
-    typos: Annotated[float | None, Option("misspell this share of the training words", share, "RATE")] = None
+    typos: Annotated[
+        float | None, Option("misspell this share of the training words (default: by the target)", share, "RATE")
+    ] = None
     keep_work: Annotated[bool, Option("keep MODEL.work, with the prepared data and the checkpoints", bool)] = False
     fairseq_flags: Annotated[
         str | Sequence[str | float | Path],

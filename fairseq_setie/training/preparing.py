@@ -22,6 +22,7 @@ from ..set_learning.sampling import Sampling
 from ..text.passages import BUDGET
 from ..text.tokenizer import Tokenizer, train_sentencepiece
 from ..text.words import words_of
+from .default_backbone import suited_backbone
 from .default_target import demanded_target, suited_target
 from .inputs import annotated_format
 from .options import PrepareOptions
@@ -72,7 +73,7 @@ def write_data(options: PrepareOptions, folder: Path) -> None:
     from ..plugin import binarized
 
     if backbone:
-        architecture, tokenizer = kind.describe(backbone, target)
+        backbone, architecture, tokenizer = suited_backbone(options, target, backbone, splits["train"])
         backbone = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
     else:
         sentences = (" ".join(record.text[a:b] for a, b in words_of(record)) for record in splits["train"])
