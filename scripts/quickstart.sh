@@ -8,6 +8,6 @@ source .venv/bin/activate
 
 reviews=examples/reviews model=runs/quickstart
 setie train --train $reviews/train.jsonl --valid $reviews/valid.jsonl --test $reviews/test.jsonl \
-  --epochs 7 --out $model --overwrite "$@"
+  --epochs 3 --out $model --overwrite "$@"
 python examples/extract.py $model <$reviews/new.txt
 echo "The model is in $model. To use it: source .venv/bin/activate; setie extract $model FILE" >&2

@@ -86,6 +86,15 @@ def complete(cfg: DictConfig, config: ModelConfig, sources: SourceDataset) -> No
         scheduler.warmup_updates = int(WARMUP * total)
 
 
+def check_rates(cfg: DictConfig, model: torch.nn.Module) -> None:
+    """Warn if `model` gives some parts a learning rate of their own, which the optimizer will ignore."""
+    if cfg.optimizer._name != "fused_adamw" and any(getattr(each, "rate", 1) != 1 for each in model.parameters()):
+        logger.warning(
+            f"--optimizer {cfg.optimizer._name} trains all of the model at --lr, so its new layers may learn too "
+            "slowly; the default optimizer gives them a higher rate"
+        )
+
+
 def validation_interval(epochs: int) -> int:
     """The epochs between two validations. It divides `epochs`, so that the last epoch is validated."""
     return max((each for each in range(1, epochs // VALIDATIONS + 1) if epochs % each == 0), default=1)

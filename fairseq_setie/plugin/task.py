@@ -160,6 +160,7 @@ class ExtractionTask(FairseqTask):
         checks.earlier_checkpoint(self.run.checkpoint, self.config)
         checks.disk_space(self.run.checkpoint, model)
         defaults.complete(self.run, self.config, self.source_dataset(self.run.dataset.train_subset))
+        defaults.check_rates(self.run, model)
         model.load_first_weights(self)
 
     def _record(self, **facts: Any) -> None:

@@ -70,7 +70,7 @@ def default() -> str:
             cell([run["test"]["alarms"] for run in runs]) if "alarms" in runs[0]["test"] else "",
             minutes(runs),
         ]
-        for (name, data), runs in groups("default", "tagger", "spans").items()
+        for (name, data), runs in groups("default", "tagger", "spans", "clean").items()
     )
     return table(["", "Runs", "Validation", "Test", "Calibration error", "False positives, %", "Minutes"], rows)
 
