@@ -57,6 +57,29 @@ def plain_scores(model, target, source, orderings):
     return torch.stack([torch.stack(each) for each in steps]), loss
 
 
+def plain_attribute_loss(model, target, example):
+    source, scorer, terms = example.source, model.attributes, {}
+    states = model.encoder(Sources.of([source.ids]))
+    for item in example.objects if scorer else ():
+        ends = item.arguments[0], item.arguments[item.kind == "relation"]
+        head, tail = (source.cover(each.spans[0]) if each.spans else (source.own - 1,) * 2 for each in ends)
+        ranges = zip(
+            (head, tail, (min(head + tail), max(head + tail))), scorer.project(states).chunk(3, 1), strict=True
+        )
+        vector = F.gelu(sum(part[first : last + 1].amax(0) for (first, last), part in ranges))
+        for name, values in target.schema.attributes_of(item.kind).items():
+            logits = {}
+            for value in values:
+                words = [(item.kind, name, word) for word in (value or "").split()]
+                shared = sum(
+                    scorer.by_word[at] @ vector for at, word in enumerate(target.tagset.words) if word in words
+                )
+                logits[value] = scorer.by_value(vector)[target.tagset.values.index((item.kind, name, value))] + shared
+            gold = item.attributes.get(name)
+            terms[item.label, ends, name, gold] = torch.stack(list(logits.values())).logsumexp(0) - logits[gold]
+    return sum(terms.values())
+
+
 def _spans(scorer, target, source, states):
     places = {(source.own - 1, source.own - 1): 0}
     for (i, first), (j, last) in product(enumerate(source.starts), enumerate(source.ends)):

@@ -53,6 +53,16 @@ CASES = {
     "events on entities": annotated(
         _NEWS, *_NAMES, ("event", "manage", ("trigger", "runs"), ("who", "Ana", "PER"), ("what", "Oslo Cafe", "ORG"))
     ),
+    "attributes": annotated(
+        _NEWS,
+        ("entity", "PER", ("mention", "Ana"), {"known": "true"}),
+        *_NAMES[1:],
+        (*_TYPED[0], {"topic": "food price"}),
+        (*_TYPED[0], {"topic": "food quality"}),
+        ("relation", "in", ("head", "Oslo Cafe", "ORG"), ("tail", ""), {"topic": "place"}),
+        ("event", "manage", ("trigger", "runs"), ("who", "Ana", "PER"), {"negated": "true", "time": "past"}),
+        ("event", "join", ("trigger", "with"), {"time": "present"}),
+    ),
 }
 
 

@@ -127,9 +127,15 @@ def _hold_out(spools: dict[str, Spool], outlines: dict[str, list[Outline]], held
 
 
 def with_negatives(records: Spool, kinds: Collection[str], rate: float | None, seed: int) -> Spool:
-    """The training records, and then made-up empty ones: by default, only if under 2% are empty already."""
+    """The training records, and then made-up empty ones: by default, only if under 2% are empty already.
+
+    A record with only implicit arguments counts as empty: in such data, a text without arguments may not be.
+    """
     if rate is None:
-        empty = sum(not any(item.kind in kinds for item in record.objects) for record in records)
+        arguments = (
+            (each for item in record.objects if item.kind in kinds for each in item.arguments) for record in records
+        )
+        empty = sum(all(each.implicit for each in listed) for listed in arguments)
         rate = NEGATIVES if empty < 0.02 * len(records) else 0
     made = Spool(negatives(records, kinds, rate, seed) if rate else ())
     if made:

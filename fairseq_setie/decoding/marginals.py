@@ -12,9 +12,9 @@ from ..targets import in_reference_order
 
 
 class Claim(NamedTuple):
-    """What has a marginal: that an object exists, or that an event has one particular argument.
+    """What has a marginal: that an object exists, or that an event has one particular argument or these attributes.
 
-    An event's arguments are separate claims, so that one doubtful argument does not lose the whole event.
+    An event's arguments and attributes are separate claims, so that one doubt does not lose the whole event.
     """
 
     item: Object
@@ -22,6 +22,7 @@ class Claim(NamedTuple):
     argument: Argument | None = None
     number: int = 0
     """Tells apart the events that share a label and a trigger."""
+    attributes: tuple[tuple[str, str], ...] = ()
 
 
 Sets = Sequence[tuple[Sequence[Object], float]]
@@ -38,6 +39,8 @@ def marginals(sets: Sets, temperature: float) -> dict[Claim, float]:
             mass[claim] += share
             for argument in dict.fromkeys(item.arguments[1:]) if item.kind == EVENT else ():
                 mass[Claim(claim.item, argument, claim.number)] += share
+            if item.kind == EVENT and item.attributes:
+                mass[claim._replace(attributes=item.attribute_pairs)] += share
     return mass
 
 
@@ -47,19 +50,34 @@ def emptiness(sets: Sets) -> float:
 
 
 def above(mass: dict[Claim, float], cutoff: float) -> dict[Object, float]:
-    """The objects made of the claims whose marginal passes `cutoff`, in reference order, with their marginals."""
-    passed = [claim for claim, marginal in mass.items() if marginal > cutoff]
+    """The objects made of the claims whose marginal passes `cutoff`, in reference order, with their marginals.
+
+    An event gets its likeliest attributes.
+    """
+    passed = [claim for claim, marginal in mass.items() if marginal > cutoff and not claim.attributes]
+    attributes = _likeliest_attributes(mass)
     kept = {claim: claim.item.arguments for claim in passed if claim.argument is None}
-    for item, argument, number in passed:
+    for item, argument, number, _ in passed:
         if argument is not None:
             kept[Claim(item, None, number)] += (argument,)
     found: dict[Object, float] = {}
     for claim, arguments in kept.items():
         item = claim.item
         if item.kind == EVENT:
-            (item,) = in_reference_order([replace(item, arguments=arguments)])
+            (item,) = in_reference_order([replace(item, arguments=arguments, attributes=attributes.get(claim, {}))])
         found[item] = max(mass[claim], found.get(item, 0))  # two events may differ only in doubtful arguments
     return {item: found[item] for item in in_reference_order(found)}
+
+
+def _likeliest_attributes(mass: dict[Claim, float]) -> dict[Claim, dict[str, str]]:
+    """By the claim that an event exists. The mass that no attributes take is that of having none."""
+    rivals: dict[Claim, dict[tuple[tuple[str, str], ...], float]] = {}
+    for claim, marginal in mass.items():
+        if claim.attributes:
+            event = claim._replace(attributes=())
+            shares = rivals.setdefault(event, {(): mass[event]})
+            shares[claim.attributes], shares[()] = marginal, shares[()] - marginal
+    return {event: dict(max(shares, key=shares.__getitem__)) for event, shares in rivals.items()}
 
 
 def likeliest(sets: Sets, mass: dict[Claim, float]) -> dict[Object, float]:
@@ -72,11 +90,15 @@ def bare(item: Object) -> Object:
     return replace(item, arguments=item.arguments[:1]) if item.kind == EVENT else item
 
 
+def _identity(item: Object) -> Object:
+    return replace(item, arguments=item.arguments[:1], attributes={}) if item.kind == EVENT else item
+
+
 def _identified(sets: Sets) -> Iterator[dict[Object, Claim]]:
     """For each hypothesis, its objects with the claim that each exists."""
     known: dict[Object, list[set[Argument]]] = defaultdict(list)
     for objects, _ in sets:
-        claims = {item: Claim(bare(item)) for item in objects}
+        claims = {item: Claim(_identity(item)) for item in objects}
         sharing: dict[Object, list[Object]] = defaultdict(list)
         for item, claim in claims.items():
             if item.kind == EVENT:

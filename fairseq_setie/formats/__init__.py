@@ -12,6 +12,8 @@ from ..io.outputs import is_stream
 from ..io.spool import Spool
 from ..records import Record
 from . import (
+    acos,
+    asqp,
     aste,
     aste_v1,
     bartabsa,
@@ -51,6 +53,8 @@ READERS: dict[str, Callable[[Path], Iterator[Record]]] = {
     "aste": aste.read,
     "aste-v1": aste_v1.read,
     "bartabsa": bartabsa.read,
+    "asqp": asqp.read,
+    "acos": acos.read,
     "spert": spert.read,
     "dygie": dygie.read,
     "dygie-gold": dygie.read_gold,

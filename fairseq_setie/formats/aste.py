@@ -1,19 +1,17 @@
 """`aste`: sentiment triplets as in ASTE-Data-V2: `The soup was cold .####[([1], [3], 'NEG')]`."""
 
-import ast
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..io.files import is_unicode
-from ..records import MAX_CHARACTERS, RELATION, Argument, Object, Record, Tokenised
+from ..records import RELATION, Argument, Object, Record, Tokenised
 from .building import ASPECT, OPINION, between, listed
 from .faults import FaultCounter
-from .reading import HALF_A_CHARACTER, integers, parse_lines
+from .reading import HALF_A_CHARACTER, LONGEST_LITERAL, integers, literal, parse_lines
 
 _LINE = re.compile(r"(?P<sentence>.*?)(?:#### *|\t *)+(?P<triplets>\[\s*[(\[\]].*?)(?:(?:####|\t).*)?")
 _EXPECTED = "expected a sentence, #### and triplets such as [([1], [3], 'NEG')]"
-_LONGEST_LINE = 2 * MAX_CHARACTERS  # Python's parser takes hundreds of bytes for each character of the triplets
 
 Triplet = tuple[Sequence[int], Sequence[int], str]
 
@@ -29,7 +27,7 @@ def read(path: Path) -> Iterator[Record]:
         lists_every_index |= any(len(span) > 2 for span in spans)
         return record
 
-    yield from parse_lines(path, parse, _LONGEST_LINE)
+    yield from parse_lines(path, parse, LONGEST_LITERAL)
     if lists_every_index:
         pairs.warn()
 
@@ -46,10 +44,10 @@ def _parse(line: str, id: str) -> tuple[Record, list[Sequence[int]]]:
     return words.record(id, objects), [span for triplet in triplets for span in triplet[:2]]
 
 
-def _triplets(literal: str) -> list[Triplet]:
+def _triplets(text: str) -> list[Triplet]:
     try:
-        triplets = [(aspect, opinion, polarity) for aspect, opinion, polarity, *_ in ast.literal_eval(literal)]
-    except (MemoryError, SyntaxError, TypeError, ValueError):
+        triplets = [(aspect, opinion, polarity) for aspect, opinion, polarity, *_ in literal(text, _EXPECTED)]
+    except (TypeError, ValueError):
         raise ValueError(_EXPECTED) from None
     if not all(integers(aspect) and integers(opinion) for aspect, opinion, _ in triplets):
         raise ValueError(f"{_EXPECTED}, with lists of token indices")

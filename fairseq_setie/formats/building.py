@@ -18,6 +18,11 @@ def relation(label: str, head: Argument, tail: Argument) -> Object:
     return Object(RELATION, label, (_in_role(HEAD, head), _in_role(TAIL, tail)))
 
 
+def quad(aspect: Argument, category: str, polarity: str, opinion: Argument) -> Object:
+    """A sentiment quad: a relation whose label is the polarity, and whose attribute is the category."""
+    return Object(RELATION, polarity, (aspect, opinion), attributes={"category": category})
+
+
 def _in_role(role: str, argument: Argument) -> Argument:
     return Argument(role, argument.spans, argument.text, argument.type, argument.mentions)
 

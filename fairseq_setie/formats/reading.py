@@ -1,5 +1,6 @@
 """What the readers share: walking a file, checking its fields, and saying where it went wrong."""
 
+import ast
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -20,6 +21,8 @@ Fields = dict[str, Any]
 Parsed = Record | list[Record]
 
 HALF_A_CHARACTER = "a \\u escape stands for half of a character"
+LONGEST_LITERAL = 2 * MAX_CHARACTERS
+"""The limit on a line that goes to `literal`, which takes hundreds of bytes for each character."""
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -116,6 +119,14 @@ def json_object(text: str) -> Fields:
     if _SURROGATE.search(text) and not is_unicode(json.dumps(value, ensure_ascii=False)):
         raise ValueError(HALF_A_CHARACTER)
     return value
+
+
+def literal(text: str, expected: str) -> Any:
+    """The value that `text` spells as Python does. Raises `ValueError(expected)` if it spells none."""
+    try:
+        return ast.literal_eval(text.strip())
+    except (MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
+        raise ValueError(expected) from None
 
 
 def identifier(fields: Fields, name: str, default: str) -> str:

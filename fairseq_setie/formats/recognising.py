@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import SetieError
 from ..io.files import STDIN, read_lines
-from . import arrow, conllu, tokens
+from . import acos, arrow, conllu, tokens
 from .reading import Fields, json_items, json_object
 
 _SAMPLE = 20  # lines, or items of JSON
@@ -46,6 +46,8 @@ _JSON: dict[str, Callable[[Fields], bool]] = {
 _LINES = {
     "aste": re.compile(r"(?:####|\t) *\[ *[(\[] *\["),
     "aste-v1": re.compile(r"####\S+=(?:O|T+-\w+) "),
+    "asqp": re.compile(r"""#### *\[ *[(\[] *['"]"""),
+    "acos": re.compile(rf"\t{acos.QUAD.pattern}"),
     "pubtator": re.compile(r"^[^|\s]+\|t\|"),
 }
 _TAGGED_TOKEN = re.compile(r"\S+(?:[ \t]+\S+){0,9}?[ \t]+(?:O|[BIESLU]-\S+)\s*")

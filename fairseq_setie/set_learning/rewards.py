@@ -7,6 +7,7 @@ from ..records import ENTITY, RELATION, TRIGGER, Object
 from ..schema import Schema
 from ..scoring import Counts, Rule, count
 from ..scoring.measures import ARGUMENT
+from ..targets.sequence import SequenceTarget
 from ..targets.units import Example
 from ..text.sources import Source
 
@@ -42,6 +43,7 @@ def f1(ids: Steps, example: Example, target: Parser) -> float:
     found = target.parse(ids, example.source)
     if not example.objects:
         return float(not found)
-    rule = Rule(symmetric=frozenset(target.schema.symmetric))
+    generated = target.schema.attribute_names if isinstance(target, SequenceTarget) else frozenset()
+    rule = Rule(symmetric=frozenset(target.schema.symmetric), attributes=generated)
     counts = (count(example.objects, found, measure, rule) for measure in (ENTITY, RELATION, TRIGGER, ARGUMENT))
     return sum(counts, Counts()).f1 / 100

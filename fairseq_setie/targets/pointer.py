@@ -4,6 +4,7 @@
     relation    start end [TYPE] start end [TYPE] LABEL
     event       start end [TYPE] LABEL, then for each argument: start end [TYPE] ROLE
 
+The values of an object's attributes follow its label, in the schema's order.
 An id below the number of symbols is a symbol; the others count source positions from there.
 """
 
@@ -13,7 +14,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from random import Random
 
-from ..records import ENTITY, EVENT, RELATION, Argument, Object
+from ..records import ENTITY, EVENT, RELATION, TRUE, Argument, Object
 from ..schema import Schema
 from ..text.sources import Source
 from ..text.tokenizer import Tokenizer
@@ -24,6 +25,7 @@ from .units import Ids, Unit
 
 class Pointer(SequenceTarget):
     eos = 0
+    takes_attributes = True
 
     def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
         super().__init__(schema, tokenizer, noise)
@@ -37,6 +39,12 @@ class Pointer(SequenceTarget):
             self.symbols["implicit"] = tokenizer.ids("none")
         if schema.discontinuous and schema.relations:  # without it, a second span would look like the tail
             self.symbols["and"] = tokenizer.ids("and")
+        for kind in schema.kinds:
+            for name, values in schema.attributes_of(kind).items():
+                for value in filter(None, values):
+                    self.symbols[_symbol(kind, name, value)] = tokenizer.ids(
+                        schema.name(name if value == TRUE else value)
+                    )
         self._ids = {symbol: (id,) for id, symbol in enumerate(self.symbols)}
 
     def obstacle(self, item: Object) -> str | None:
@@ -53,7 +61,9 @@ class Pointer(SequenceTarget):
 
         def unit(item: Object) -> Unit:
             first, *others = (write(argument, item.kind) for argument in item.arguments)
-            label = self._ids[f"{item.kind} {item.label}"]
+            label: Ids = self._ids[f"{item.kind} {item.label}"]
+            for name in self.schema.attributes_of(item.kind):
+                label += self._value_ids(item.kind, name, item.attributes.get(name))
             if item.kind != EVENT:
                 return Unit(sum(others, first) + label)
             roles = (self._ids[f"role {argument.role}"] for argument in item.arguments[1:])
@@ -64,6 +74,10 @@ class Pointer(SequenceTarget):
     def unit_pattern(self) -> Pattern:
         patterns = []
         for kind in self.schema.kinds:
+            attributes = [
+                one_of({Attribute(name, value): self._value_ids(kind, name, value) for value in values})
+                for name, values in self.schema.attributes_of(kind).items()
+            ]
             for roles, labels in self.schema.by_roles(kind).items():
                 label = one_of({Label(kind, label): self._ids[f"{kind} {label}"] for label in labels})
                 leading = [self._argument(role, kind) for role in roles[: 2 if kind == RELATION else 1]]
@@ -71,8 +85,11 @@ class Pointer(SequenceTarget):
                     sequence(self._argument(role, kind), phrase(self._ids[f"role {role}"], Role(role)))
                     for role in roles[len(leading) :]
                 ]
-                patterns.append(sequence(*leading, label, many(either(*trailing))))
+                patterns.append(sequence(*leading, label, *attributes, many(either(*trailing))))
         return either(*patterns)
+
+    def _value_ids(self, kind: str, name: str, value: str | None) -> Ids:
+        return self._ids[_symbol(kind, name, value)] if value else ()
 
     def _argument(self, role: str, kind: str) -> Pattern:
         place = either(span, phrase(self._ids["implicit"], ((),))) if role in self.schema.implicit else span
@@ -92,7 +109,18 @@ class Pointer(SequenceTarget):
                 for field, following in pairwise(fields)
                 if isinstance(field, tuple)
             ]
-            yield Object(label.kind, label.name, tuple(arguments))
+            attributes = {field.name: field.value for field in fields if isinstance(field, Attribute) and field.value}
+            yield Object(label.kind, label.name, tuple(arguments), attributes=attributes)
+
+
+def _symbol(kind: str, name: str, value: str) -> str:
+    return f"value {(kind, name, value)}"
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    value: str | None
 
 
 @dataclass(frozen=True)

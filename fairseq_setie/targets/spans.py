@@ -4,22 +4,24 @@
     relation    a link between its two arguments
     event       its trigger, and a link from that to each argument
 
+A candidate has no attributes: the model predicts those for the spans of each object.
 Prepared data stores pointer units, so that the orderings are the same as the pointer's.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 from random import Random
 from typing import NamedTuple
 
-from ..records import ENTITY, EVENT, RELATION, TRIGGER, Argument, Object
+from ..records import ENTITY, EVENT, RELATION, TRIGGER, Argument, Object, Span
 from ..schema import Schema
 from ..text.sources import Source
 from ..text.tokenizer import Tokenizer
 from .base import Target, in_reference_order
 from .pointer import Pointer
-from .tagset import FILLER, Link, Tag, TagSet
+from .tagset import FILLER, Link, Tag, TagSet, Value
 from .units import Example, Ordering, Unit
 
 MAX_WIDTH = 400
@@ -51,6 +53,11 @@ class Candidate(NamedTuple):
         return cls(Tagged(*row[:3]), Tagged(*row[3:6]), row[6])
 
 
+def offsets(first: int, last: int, source: Source) -> tuple[Span, ...]:
+    """The `spans` of the argument from the position `first` to `last`."""
+    return (source.span(first, last),) if first in source.starts else ()
+
+
 def beyond_spans(item: Object, width: int = MAX_WIDTH) -> str | None:
     """Why no candidate of up to `width` characters can express `item`, or None if one can."""
     for argument in item.arguments:
@@ -63,6 +70,7 @@ def beyond_spans(item: Object, width: int = MAX_WIDTH) -> str | None:
 
 class Spans(Target):
     backbone = "FacebookAI/roberta-base"
+    takes_attributes = True
 
     def __init__(self, schema: Schema, tokenizer: Tokenizer, noise: float = 0.0) -> None:
         super().__init__(schema, tokenizer, noise)
@@ -72,6 +80,8 @@ class Spans(Target):
         """The most characters of a candidate span: a little more than training shows."""
         names = {f"tag {tuple(tag)}": tag.name for tag in self.tags}
         names |= {f"link {link[:2]}": link.name for link in self.links}
+        names |= {f"value {tuple(each)}": each.value or "none" for each in self.tagset.values}
+        names |= {f"word {each}": each[-1] for each in self.tagset.words}
         self.symbols = {symbol: tokenizer.ids(schema.name(name)) for symbol, name in names.items()}
 
     def obstacle(self, item: Object) -> str | None:
@@ -90,6 +100,17 @@ class Spans(Target):
         pieces = list(self._pieces(example))
         # Both directions of a symmetric relation are one candidate.
         return [[*dict.fromkeys(filter(None, (pieces[index] for index in ordering)))] for ordering in orderings]
+
+    def attribute_values(self, example: Example) -> list[tuple[Candidate, int]]:
+        """For each attribute of each gold object: the object's own candidate, and the index of the value."""
+        pieces, found = self._pieces(example), []
+        for item in example.objects if self.tagset.values else ():
+            own, *_ = filter(None, takewhile(bool, pieces))
+            values = (
+                Value(item.kind, name, item.attributes.get(name)) for name in self.schema.attributes_of(item.kind)
+            )
+            found += [(own, self._value_numbers[value]) for value in values]
+        return list(dict.fromkeys(found))
 
     def _pieces(self, example: Example) -> Iterator[Candidate | None]:
         """The candidate of each head, part and tail of the example's units. A tail has none."""
@@ -134,8 +155,7 @@ class Spans(Target):
             if link and tag.kind == ENTITY:
                 roles = self.schema.relations[link.name] if link.symmetric else [role]
                 type = tag.name if any(tag.name in self.schema.types_of(each) for each in roles) else None
-            spans = [source.span(span.first, span.last)] if span.first in source.starts else []
-            return Argument.at(source.text, role, spans, type)
+            return Argument.at(source.text, role, offsets(span.first, span.last, source), type)
 
         found, arguments = [], defaultdict[Tagged, list[Argument]](list)
         for head, tail, number in sorted(
@@ -156,6 +176,10 @@ class Spans(Target):
     @cached_property
     def _tag_numbers(self) -> dict[Tag, int]:
         return {tag: number for number, tag in enumerate(self.tags)}
+
+    @cached_property
+    def _value_numbers(self) -> dict[Value, int]:
+        return {value: number for number, value in enumerate(self.tagset.values)}
 
     @cached_property
     def _link_numbers(self) -> dict[tuple[str, str], int]:

@@ -1,5 +1,7 @@
-"""The classes of a `spans` model: the tags of its spans, and the links that may join two tagged spans."""
+"""The classes of a `spans` model: the tags of its spans, the links between those, and the values of attributes."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -32,8 +34,16 @@ class Link(NamedTuple):
     """If so, its head is whichever span comes first."""
 
 
+class Value(NamedTuple):
+    """What an attribute of a kind of object can be. None is its absence."""
+
+    kind: str
+    name: str
+    value: str | None
+
+
 class TagSet:
-    """The tags and the links of a schema. Their order is part of a stored model."""
+    """The tags, the links and the values of a schema. Their order is part of a stored model."""
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -50,6 +60,19 @@ class TagSet:
         self.links = [*self._relations(), *self._event_arguments(triggers)]
         linked = (tag for link in self.links for tag in (*link.heads, *link.tails))
         self.tags = list(dict.fromkeys([*entities, *triggers, *linked]))
+        self.values = [
+            Value(kind, name, value)
+            for kind in schema.kinds
+            for name, values in schema.attributes_of(kind).items()
+            for value in values
+        ]
+        self.words = [(*each[:2], word) for each in self.values for word in self.words_of(each)]
+        self.words = [word for word, count in Counter(self.words).items() if count > 1]
+        """The words that several values of one attribute have, each after that attribute's kind and name."""
+
+    def words_of(self, value: Value) -> list[str]:
+        """`DISPLAY#PRICE` has the words display and price."""
+        return list(dict.fromkeys(re.findall(r"\w+", self.schema.name(value.value)))) if value.value else []
 
     def takes_entities(self, kind: str) -> bool:
         """Whether the explicit arguments of relations, or of events, are entities."""

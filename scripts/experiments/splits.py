@@ -9,6 +9,8 @@ _OTHERS = {
     "conll04": ("spert", "conll04/conll04_%.json"),
     "scierc": ("spert", "scierc/spert/scierc_%.json"),
     "phee": ("dygie", "phee/eeqa/%.json"),
+    "asqp": ("asqp", "asqp-rest15/%.txt"),
+    "acos": ("acos", "acos-laptop/%.tsv"),
     **{domain: ("conll", f"crossner/{domain}/%.txt") for domain in ("ai", "literature", "science")},
 }
 """Each one's format and files, where % stands for train, dev or test."""

@@ -43,3 +43,9 @@ def test_a_record_at_the_limit_gives_one_within_it(monkeypatch):
     made = list(negatives([record] * 9, ["relation"], rate=1, seed=0))
     assert len(made) == 9
     assert all(20 < len(each.text) <= len(record.text) for each in made)
+
+
+def test_they_are_not_added_where_a_text_without_arguments_can_have_an_object():
+    implied = annotated("It went back.", ("relation", "NEG", ("aspect", ""), ("opinion", "")))
+    records = Spool([review("We had the cold soup today.")] * 50 + [implied] * 5)
+    assert len(with_negatives(records, ["relation"], None, seed=0)) == len(records)

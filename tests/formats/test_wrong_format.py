@@ -30,6 +30,8 @@ ITEMS = {
 FILES = {name: json.dumps(item) + "\n" for name, item in ITEMS.items()} | {
     "aste": "Cold soup####[([1], [0], 'NEG')]\n",
     "aste-v1": "Cold soup####Cold=O soup=T-NEG####Cold=S soup=O\n",
+    "asqp": "Cold soup####[['soup', 'food quality', 'negative', 'Cold']]\n",
+    "acos": "dim screen\t1,2 DISPLAY#QUALITY 0 0,1\n",
     "pubtator": "7|t|Mira left\n7|a|Gone.\n7\t0\t4\tMira\tPER\n",
     "conll": "# id 1\nMira _ _ B-PER\nleft _ _ O\n",
 }

@@ -22,7 +22,8 @@ def round_trips(record, config, sampling=None):
 def test_every_ordering_parses_to_the_gold_set(bert, name, strategy):
     found = round_trips(CASES[name], config_of(name, bert), Sampling(strategy, nested=True))
     assert len({tuple(candidates) for candidates, _ in found}) > 1
-    assert all(objects == in_reference_order(CASES[name].objects) for _, objects in found)
+    gold = in_reference_order(replace(item, attributes={}) for item in CASES[name].objects)
+    assert all(objects == gold for _, objects in found)
 
 
 def test_a_link_brings_its_entities_and_its_trigger(bert):

@@ -1,6 +1,7 @@
 from random import Random
 
 import pytest
+from span_cases import CASES as SPAN_CASES
 from tiny import annotated, config_for, example_of, untrained
 from tokenizers import Tokenizer
 
@@ -56,6 +57,7 @@ CASES = [
     *(("rebel", family, record) for family in ("bart", "t5") for record in (TRIPLETS, TYPED, MARKUP)),
     *(("text2event", family, EVENTS) for family in ("bart", "t5")),
     *(("sel", "t5", record) for record in (TRIPLETS, TYPED, EVENTS, MARKUP)),
+    ("pointer", "bart", SPAN_CASES["attributes"]),
     ("sel", "bart", TYPED),
     ("pointer", "t5", MARKUP),
 ]

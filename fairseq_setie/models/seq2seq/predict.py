@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 from ...decoding.marginals import Sets
@@ -47,7 +48,8 @@ def likely_sets(
 
 def _completed(objects: list[Object], config: ModelConfig) -> list[Object]:
     """`objects`, with the entities that their arguments must be."""
-    implied = set(implied_entities(objects, config.schema)).difference(objects)
+    plain = (replace(item, attributes={}) if item.attributes else item for item in objects)
+    implied = set(implied_entities(objects, config.schema)).difference(plain)
     return in_reference_order([*objects, *implied]) if implied else objects
 
 

@@ -92,10 +92,18 @@ class Batch(Movable):
     lengths: Tensor
     """[O] The number of steps of each ordering, with the end."""
     orderings: Packing
+    values: Tensor
+    """[gold attributes, 2] An index into `gold`, and that of the value of one of that candidate's attributes."""
 
     @classmethod
-    def of(cls, sources: Sequence[Source], targets: Sequence[Sequence[Sequence[Candidate]]], width: int) -> "Batch":
-        """`targets[s]` holds the candidates of each ordering of source `s`."""
+    def of(
+        cls,
+        sources: Sequence[Source],
+        targets: Sequence[Sequence[Sequence[Candidate]]],
+        width: int,
+        values: Sequence[Sequence[tuple[Candidate, int]]] = (),
+    ) -> "Batch":
+        """`targets[s]` holds the candidates of each ordering of source `s`, and `values[s]` their attributes."""
         numbers: dict[tuple[int, Candidate], int] = {}
         steps = [
             [*(numbers.setdefault((owner, each), len(numbers)) for each in ordering), -1]
@@ -103,7 +111,9 @@ class Batch(Movable):
             for ordering in orderings
         ]
         texts, lengths = Texts.of(sources, width), torch.tensor([len(each) for each in steps])
-        return cls(texts, Gold.of(list(numbers), texts), padded(steps, -1), lengths, Packing.of([*map(len, targets)]))
+        gold, orderings = Gold.of(list(numbers), texts), Packing.of([*map(len, targets)])
+        rows = [(numbers[owner, each], value) for owner, listed in enumerate(values) for each, value in listed]
+        return cls(texts, gold, padded(steps, -1), lengths, orderings, torch.tensor(rows).long().view(-1, 2))
 
     @property
     def size(self) -> int:

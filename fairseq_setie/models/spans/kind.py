@@ -47,7 +47,7 @@ class SpansKind(GenerativeKind):
 
         assert config.architecture is not None
         model = SpanModel(config.architecture, _target(config).tagset, dropout)
-        for part in model.proposer, model.generator:
+        for part in filter(None, (model.proposer, model.generator, model.attributes)):
             set_rate(part.parameters(), _HEAD_RATE / self.learning_rate(config))
         return model
 
@@ -79,7 +79,8 @@ class SpansKind(GenerativeKind):
 
         target = _target(config)
         sources = [example.source for example, _ in ordered]
-        return Batch.of(sources, [target.sequences(*each) for each in ordered], target.width)
+        values = [target.attribute_values(example) for example, _ in ordered]
+        return Batch.of(sources, [target.sequences(*each) for each in ordered], target.width, values)
 
     def loss_inputs(self, config: ModelConfig, sources: TrainingSources, indices: Sequence[int]) -> dict[str, Any]:
         batch = self.batch(config, sources.ordered(indices))

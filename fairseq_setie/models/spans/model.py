@@ -1,4 +1,4 @@
-"""The encoder, the proposer and the generator, put together."""
+"""The encoder, the proposer, the generator and the scorer of attributes, put together."""
 
 from typing import NamedTuple
 
@@ -10,10 +10,12 @@ from ...compute.kernels import Dropout
 from ...targets.tagset import TagSet
 from ..backbones.architecture import Architecture
 from ..backbones.encoders import build_encoder
+from .attributes import attributed_spans
 from .batches import Batch, Gold, Texts
 from .constraints import Constraints
 from .generator import Generator, Tables
 from .proposal import Proposal, Proposer
+from .scorers import AttributeScorer
 
 _WIDTH = 256
 
@@ -22,7 +24,7 @@ class Scored(NamedTuple):
     log_probs: Tensor
     """[O, L] Of each step of each ordering, and 0 for padding."""
     candidate_losses: Tensor
-    """[S] The loss of the scores of the spans and of the pairs."""
+    """[S] The loss of the scores of the spans, the pairs and the attributes."""
 
 
 class SpanModel(nn.Module):
@@ -34,6 +36,7 @@ class SpanModel(nn.Module):
         self.encoder, self.dropout = build_encoder(architecture, dropout), Dropout(dropout)
         self.proposer = Proposer(architecture.width, _WIDTH, len(tagset.tags), len(tagset.links), 2 * dropout)
         self.generator = Generator(_WIDTH, dropout)
+        self.attributes = AttributeScorer(architecture.width, _WIDTH, tagset, 2 * dropout) if tagset.values else None
 
     @property
     def device(self) -> torch.device:
@@ -49,7 +52,12 @@ class SpanModel(nn.Module):
             chosen = packing.pad(picks.cumsum(1) - picks)
             log_probs = packing.pack(self.generator(tables, chosen.flatten(1, 2)).unflatten(1, chosen.shape[1:3]))
         is_step = torch.arange(targets.size(1), device=self.device) < batch.lengths[:, None]
-        return Scored(log_probs.gather(2, targets[..., None])[..., 0] * is_step, proposal.losses)
+        losses = proposal.losses
+        if proposal.attributes is not None:
+            gold, values = batch.values.unbind(1)
+            owners = batch.gold.owners[gold]
+            losses = losses.index_add(0, owners, -proposal.attributes[owners, proposal.gold[gold], 0, values])
+        return Scored(log_probs.gather(2, targets[..., None])[..., 0] * is_step, losses)
 
     def propose(self, texts: Texts, gold: Gold) -> tuple[Proposal, Tables]:
         """The candidates of `texts`, with `gold` among them, and what the generator needs of them."""
@@ -57,4 +65,8 @@ class SpanModel(nn.Module):
         states = self.dropout(self.encoder(texts.sources, texts.in_context)).to(self.generator.aligned.dtype)
         with torch.autocast(self.device.type, enabled=False):
             proposal = self.proposer(states, texts, constraints, gold)
+            if self.attributes:
+                ends = attributed_spans(proposal.candidates.rows) + texts.offsets[:, None, None, None]
+                log_probs = self.attributes(states, *ends.flatten(0, 2).chunk(2, 1), texts.longest)
+                proposal = proposal._replace(attributes=log_probs.unflatten(0, ends.shape[:3]))
             return proposal, self.generator.tables(proposal.candidates, constraints)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from ...compute.packing import Packing, moved
+from ...decoding.attributes import with_attributes
 from ...decoding.marginals import Sets
 from ...decoding.options import Decoding
 from ...decoding.set_search import Found, search_sets
@@ -19,6 +20,7 @@ from ...records import Object
 from ...targets.spans import Candidate, Spans
 from ...text.sources import Source
 from ..batching import in_batches
+from .attributes import distributions
 from .batches import Gold, Texts
 from .generator import Tables
 from .model import SpanModel
@@ -39,6 +41,9 @@ class Searched(NamedTuple):
     rows: np.ndarray
     """[candidates, 7] As in `Candidates.rows`."""
     found: list[Found]
+    decoding: Decoding
+    attributes: np.ndarray | None
+    """[C, 3, V] As in `Proposal.attributes`, with any padding."""
 
     def sets(self) -> Sets:
         """The objects of the likely sets. Those that differ only in what a link implies are one set."""
@@ -49,10 +54,13 @@ class Searched(NamedTuple):
         for members, log_prob in self.found:
             mass[self.target.completed(candidates[at] for at in members)] += math.exp(log_prob)
         best_first = sorted(mass, key=lambda each: -mass[each])
-        return [(self.source.owned(self.target.parse(each, self.source)), math.log(mass[each])) for each in best_first]
+        sets = [(self.source.owned(self.target.parse(each, self.source)), math.log(mass[each])) for each in best_first]
+        if self.attributes is None:
+            return sets
+        return with_attributes(sets, distributions(self.target, self.source, self.rows, self.attributes), self.decoding)
 
     def candidates(self) -> list[Object]:
-        """The objects of all candidates together."""
+        """The objects of all candidates together, without attributes."""
         return self.source.owned(self.target.parse(map(Candidate.of, self.rows.tolist()), self.source))
 
 
@@ -73,7 +81,11 @@ def _search_batch(model: SpanModel, target: Spans, decoding: Decoding, sources: 
 
     found = search_sets(step, _certain(tables).cpu().numpy(), decoding.beam, decoding.margin)
     rows, mask = proposal.candidates.rows.cpu().numpy(), proposal.candidates.mask.cpu().numpy()
-    return [Searched(target, source, rows[at][mask[at]], found[at]) for at, source in enumerate(sources)]
+    attributes = [None] * len(sources) if proposal.attributes is None else proposal.attributes.cpu().numpy()
+    return [
+        Searched(target, source, rows[at][mask[at]], found[at], decoding, attributes[at])
+        for at, source in enumerate(sources)
+    ]
 
 
 def _certain(tables: Tables) -> Tensor:

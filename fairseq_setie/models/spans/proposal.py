@@ -30,6 +30,8 @@ class Proposal(NamedTuple):
     """[G] Where each gold candidate stands among those of its source."""
     losses: Tensor
     """[S] The summed binary cross-entropy of the scores of the spans and of the pairs."""
+    attributes: Tensor | None = None
+    """[S, C, 3, V] The log-probabilities of the values, if there are any, for the candidates' `attributed_spans`."""
 
 
 class _Stage(NamedTuple):

@@ -1,12 +1,14 @@
-"""The two scorers: of each tag for a span, and of each link for a pair of tagged spans."""
+"""The scorers: of each tag for a span, of each link for a pair of tagged spans, and of the values of attributes."""
 
 import math
+from collections import Counter
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ...compute.kernels import Dropout
+from ...targets.tagset import TagSet
 from .pooling import range_max
 
 _WIDTHS = 24
@@ -88,3 +90,37 @@ class PairScorer(nn.Module):
         context = context + F.embedding(distances, self.distances)
         vectors = self.dropout(F.gelu(self.mix(torch.cat([heads, tails, heads * tails, context], 1))))
         return vectors, self.classes(vectors)
+
+
+class AttributeScorer(nn.Module):
+    """It sees an object's spans but not its label, so that any label can be found with any value.
+
+    Values that share a word share a part of their weights, so that a rare `DISPLAY#PRICE` learns from `LAPTOP#PRICE`.
+    """
+
+    def __init__(self, encoder_width: int, width: int, tagset: TagSet, dropout: float) -> None:
+        super().__init__()
+        self.project, self.dropout = nn.Linear(encoder_width, 3 * width), Dropout(dropout)
+        self.by_value = nn.Linear(width, len(tagset.values))
+        self.by_word = nn.Parameter(torch.zeros(len(tagset.words), width))
+        self.sizes = list(Counter(value[:2] for value in tagset.values).values())
+        """The number of values of each attribute."""
+        words = [{(*value[:2], word) for word in tagset.words_of(value)} for value in tagset.values]
+        self.spelling = torch.tensor([[word in each for word in tagset.words] for each in words])
+        """[V, words] Whether a value has a word."""
+
+    def forward(self, states: Tensor, heads: Tensor, tails: Tensor, longest: int) -> Tensor:
+        """[P, V] The log-probability of each value among those of its attribute.
+
+        `heads` and `tails` [P, 2] are the first and the last index into `states` of an object's spans. An entity or an
+        event has its one span as both. No source has more than `longest` subwords.
+        """
+        as_head, as_tail, context = self.project(states).chunk(3, 1)
+        firsts, lasts = torch.minimum(heads[:, 0], tails[:, 0]), torch.maximum(heads[:, 1], tails[:, 1])
+        ends = range_max(as_head, heads[:, 0], heads[:, 1], longest) + range_max(
+            as_tail, tails[:, 0], tails[:, 1], longest
+        )
+        vectors = self.dropout(F.gelu(ends + range_max(context, firsts, lasts, longest)))
+        weight = self.by_value.weight + self.spelling.to(self.by_word) @ self.by_word
+        logits = F.linear(vectors, weight, self.by_value.bias)
+        return torch.cat([F.log_softmax(each, 1) for each in logits.split(self.sizes, 1)], 1)

@@ -27,7 +27,8 @@ class SpanValidation(SetValidation):
             replace(record, objects=tuple(item for each in windows for item in each.candidates()))
             for record, windows in zip(gold, found, strict=True)
         ]
-        return torch.cat([sums, as_tensor([metric.counts(gold, proposed)]).expand(*sums.shape[:-1], 3)], -1)
+        plain = replace(metric, rule=replace(metric.rule, attributes=frozenset()))
+        return torch.cat([sums, as_tensor([plain.counts(gold, proposed)]).expand(*sums.shape[:-1], 3)], -1)
 
     def tuned(self, sums: Tensor) -> tuple[Calibration, dict[str, float]]:
         calibration, scores = super().tuned(sums[..., :-3])

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 import torch
-from plain_spans import plain_scores
+from plain_spans import plain_attribute_loss, plain_scores
 from span_cases import CASES, config_of, entities
 from tiny import DEVICES, annotated, config_for, example_of, restricted, untrained
 
@@ -26,6 +26,8 @@ def eager(config, backbone, bias=0.0):
     model = untrained(config, backbone)
     for weight in *model.generator.query.parameters(), model.generator.aligned, model.generator.crossed:
         weight.data.normal_(std=0.05)
+    if model.attributes:
+        model.attributes.by_word.data.normal_(std=0.05)
     model.proposer.spans.classes.bias.data.fill_(bias)
     return model
 
@@ -62,7 +64,7 @@ def test_the_loss_and_its_gradients_equal_the_plain_reference(bert, name, device
     expected = []
     for example, orderings in examples:
         log_probs, loss = plain_scores(model, target, example.source, target.sequences(example, orderings))
-        expected.append(loss - log_probs.mean(1).logsumexp(0))
+        expected.append(loss + plain_attribute_loss(model, target, example) - log_probs.mean(1).logsumexp(0))
     expected = results(torch.stack(expected))
 
     log_probs, losses = model.to(device)(batch := config.kind.batch(config, examples))
@@ -163,6 +165,16 @@ def test_a_model_starts_from_one_with_another_schema(bert):
     assert torch.equal(links[:2], weights["proposer.pairs.classes.weight"]) and torch.equal(links[2], new_rows[1])
     assert torch.equal(model.generator.aligned, weights["generator.aligned"])
     assert torch.equal(model.encoder.token_embedding, weights["encoder.embedding"])
+
+
+def test_a_model_keeps_the_weights_of_the_values_that_it_started_with(bert):
+    config = config_of("attributes", bert)
+    fewer = {"relation": {"topic": ["food price", "food quality"]}}
+    earlier = replace(config, schema=replace(config.schema, attributes=fewer))
+    weights, model = eager(earlier, bert).state_dict(), config.kind.build(config)
+    config.kind.initialise(model, config, bert, (earlier, weights))
+    assert torch.equal(model.attributes.by_value.weight[2:4], weights["attributes.by_value.weight"])
+    assert torch.equal(model.attributes.by_word, weights["attributes.by_word"]) and model.attributes.by_word.any()
 
 
 @pytest.mark.parametrize("family", ["roberta", "modernbert", "deberta-v2", "albert"])
