@@ -7,7 +7,7 @@ from typing import Any
 from ..records import ENTITY, EVENT, TRIGGER, TRUE, Argument, Record
 from .findings import FALSE_POSITIVE, UNSCORED, Finding, findings_of, words_of
 from .highlight import highlight
-from .markup import Html, asset, join, tag
+from .markup import Html, asset, breakable, join, tag
 from .palette import Palette
 from .places import Places, coloured_names, places_of, tone
 
@@ -80,7 +80,7 @@ def _attributes(finding: Finding) -> Html:
 
     def chip(name: str) -> Html:
         words = f"no {name}" if name not in values else name if values[name] == TRUE else f"{name}: {values[name]}"
-        return tag("span", words, class_="attribute wrong" if name in wrong else "attribute")
+        return tag("span", breakable(words), class_="attribute wrong" if name in wrong else "attribute")
 
     names = sorted({*values, *wrong})
     return tag("span", *map(chip, names), class_="attributes") if names else Html()

@@ -1,6 +1,7 @@
 """Building HTML. Every string is escaped unless it is already `Html`, so text cannot become markup."""
 
 import html
+import re
 from functools import cache
 from importlib.resources import files
 
@@ -18,6 +19,11 @@ def escape(text: str) -> Html:
 
 def join(*parts: str) -> Html:
     return Html("".join(map(escape, parts)))
+
+
+def breakable(name: str) -> Html:
+    """A name such as DISPLAY#DESIGN_FEATURES, which may wrap after its separators."""
+    return Html("<wbr/>".join(map(escape, re.split(r"(?<=[#_./])(?=\w)", name))))
 
 
 def opening(element: str, /, **attributes: object) -> Html:

@@ -113,8 +113,12 @@ function change(names, pairs, { typing = false } = {}) {
   if (covered > 0) scrollBy(0, -covered);
 }
 
-// The form sticks to the top of the window, so its own place is found from what comes before it.
-const scrollToRecords = () => scrollBy(0, form.previousElementSibling.getBoundingClientRect().bottom);
+// Where the form sticks to the window, its place is found from what comes before it. Elsewhere it has no box.
+function scrollToRecords() {
+  const passed = form.offsetHeight ? form.previousElementSibling : form.firstElementChild;
+  scrollBy(0, passed.getBoundingClientRect().bottom);
+}
+
 const turnTo = (page) => change([], [["page", page]]);
 
 for (const name of TYPED) {

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ..records import ENTITY, EVENT, RELATION, TRIGGER, Record
 from .facets import ATTRIBUTE, Facet, argument_facets, attribute_facet, link
 from .findings import Finding
-from .markup import Html, join, tag
+from .markup import Html, breakable, join, tag
 from .tables import bar, panel, table
 
 COMMONEST = 10
@@ -60,7 +60,10 @@ def _table(name: str, objects: Sequence[_Traits], measure: str) -> Html:
         scope = [("measure", measure), facet]
         commonest = tag("dl", *_commonest(group, scope))
         return tag(
-            "tr", tag("th", link(facet[1], to=scope)), bar(str(len(group)), len(group) / most), tag("td", commonest)
+            "tr",
+            tag("th", link(breakable(facet[1]), to=scope)),
+            bar(str(len(group)), len(group) / most),
+            tag("td", commonest),
         )
 
     rows = (row(*entry) for entry in sorted(groups.items(), key=lambda entry: (-len(entry[1]), entry[0])))
@@ -86,7 +89,7 @@ def _commonest(group: Sequence[_Traits], scope: list[Facet]) -> Iterator[Html]:
 
 def _spelt(spellings: Counter[str]) -> Html:
     ((words, _),) = spellings.most_common(1)
-    return tag("bdi", words) if words else tag("i", "implicit")
+    return tag("bdi", breakable(words)) if words else tag("i", "implicit")
 
 
 def _title(name: str) -> str:

@@ -263,6 +263,7 @@ def test_on_a_phone_words_stay_whole_and_the_filters_scroll_away(show, with_gold
     relation = ("relation", "ContraindicatedWith", effect, drug)
     gold = annotated(text, relation, ("event", "Adverse", ("trigger", "attributed"), effect, drug))
     predicted = replace(gold, objects=tuple(replace(item, label="Therapeutic", score=0.5) for item in gold.objects))
+    (predicted,) = categorised([predicted], "MULTIMEDIA_DEVICES#OPERATION_AND_PERFORMANCE_AND_DESIGN")
     tab = show([predicted] * 5, [gold] * 5 if with_gold else None)
     tab.set_viewport_size(PHONE)
     assert tab.evaluate(Path(__file__).with_name("broken_words.js").read_text()) == []
