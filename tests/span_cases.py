@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tiny import annotated, config_for, restricted
+from tiny import annotated, config_for, restricted, untrained
 
 
 def entities(*typed):
@@ -70,3 +70,14 @@ def config_of(name, backbone):
     config = config_for([CASES[name]], backbone, "spans")
     symmetric = ["with"] if name == "symmetric" else []
     return restricted(replace(config, schema=replace(config.schema, symmetric=symmetric)), [CASES[name]])
+
+
+def eager(config, backbone, bias=0.0):
+    """An untrained model whose generator has an effect, and which finds something in most texts."""
+    model = untrained(config, backbone)
+    for weight in *model.generator.query.parameters(), model.generator.aligned, model.generator.crossed:
+        weight.data.normal_(std=0.05)
+    if model.attributes:
+        model.attributes.by_word.data.normal_(std=0.05)
+    model.proposer.spans.classes.bias.data.fill_(bias)
+    return model

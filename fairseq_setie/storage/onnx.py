@@ -1,5 +1,6 @@
 """A model folder whose network is in ONNX. Reading one needs no torch."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from ..models.engines import Engine, Graph
 from .config import load_config, read_fields, save_config
 from .fields import check_fields
 from .models import Stored, is_folder
+
+logger = logging.getLogger(__name__)
 
 VERSION = 1
 """That of the graphs' inputs and outputs. The config beside them has a version of its own."""
@@ -43,6 +46,7 @@ def save(stored: Stored, folder: Path, precision: str = "fp32") -> None:
     model = stored.model()
     if precision == "int8":
         use_int8(model)
+    logger.info("tracing the model, which can take a minute or two")
     folder.mkdir()
     save_config(stored.config, folder / MODEL_CONFIG, stock=None, onnx={"version": VERSION, "precision": precision})
     for graph in graphs:

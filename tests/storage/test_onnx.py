@@ -3,9 +3,11 @@
 import json
 import pickle
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
+from span_cases import config_of, eager
 from tiny import ROOT, annotated, config_for, edit_json, reviews, untrained
 
 from fairseq_setie import Extractor, Record, SetieError, storage
@@ -59,6 +61,15 @@ def test_a_tagger_finds_what_it_does_on_torch(tagger):
     windowing = storage.read_config(tagger[1]).windowing
     assert any(source.links for record in RECORDS for source in windowing.sources(record))
     assert_same(tagger)
+
+
+def test_a_spans_model_finds_what_it_does_on_torch(bert, tmp_path):
+    """It has entities, relations, events, an implicit argument and attributes."""
+    config = replace(config_of("attributes", bert), context=64)
+    folders = exported(tmp_path, config, eager(config, bert, bias=-1))
+    assert_same(folders, threshold=0.1)
+    found = [item for record in Extractor.load(folders[1], threshold=0.1).extract(RECORDS) for item in record.objects]
+    assert {item.kind for item in found if item.attributes} == {"entity", "relation", "event"}
 
 
 def test_an_encoder_that_transformers_runs_is_exported_too(encoders, tmp_path):

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from ...compute.packing import Movable, Packing, Sources, padded
 from ...targets.spans import Candidate
 from ...text.sources import Source
+from .graphs import text_inputs
 
 
 @dataclass(frozen=True)
@@ -29,28 +29,19 @@ class Texts(Movable):
     @classmethod
     def of(cls, sources: Sequence[Source], width: int) -> "Texts":
         """`width` is the most characters of a span."""
-        packed, spans = Sources.of([source.ids for source in sources]), [_spans(source, width) for source in sources]
-        sizes, own, words = torch.tensor([(len(each.ids), each.own, len(each.starts)) for each in sources]).T
-        in_context = packed.packing.columns >= own[packed.packing.owners]
-        packing = Packing.of([len(each) for each in spans])
-        return cls(packed, in_context, sizes.cumsum(0) - sizes, words, torch.from_numpy(np.concatenate(spans)), packing)
+        return cls.of_inputs(*map(torch.from_numpy, text_inputs(sources, width)))
+
+    @classmethod
+    def of_inputs(cls, *inputs: Tensor) -> "Texts":
+        """From those of the graph `CANDIDATES`."""
+        ids, in_context, cells, mask, words, spans, span_cells, span_mask = inputs
+        sources, sizes = Sources(ids, Packing.on(cells, mask)), mask.sum(1)
+        return cls(sources, in_context, sizes.cumsum(0) - sizes, words, spans, Packing.on(span_cells, span_mask))
 
     @property
     def longest(self) -> int:
         """The most subwords of a source."""
         return self.sources.packing.mask.size(1)
-
-
-def _spans(source: Source, width: int) -> np.ndarray:
-    """[spans, 3] As in `Texts.spans`. A single word is a span however long it is."""
-    words = (source.text[start:end] for start, end in zip(source.starts.values(), source.ends.values(), strict=True))
-    widths = np.array([len("".join(word.split())) for word in words])
-    ends, numbers = widths.cumsum(), np.arange(len(widths))
-    counts = (ends.searchsorted(ends - widths + width, "right") - numbers).clip(min=1)
-    firsts = numbers.repeat(counts)
-    more = np.arange(len(firsts)) - (counts.cumsum() - counts).repeat(counts)
-    spans = np.take(source.start_positions, firsts), np.take(source.end_positions, firsts + more), more + 1
-    return np.vstack([(source.own - 1, source.own - 1, 0), np.column_stack(spans)])
 
 
 @dataclass(frozen=True)
@@ -65,6 +56,11 @@ class Gold(Movable):
     """[G, 2]"""
     links: Tensor
     """[G]"""
+
+    @classmethod
+    def none(cls, device: torch.device) -> "Gold":
+        """That of extraction."""
+        return cls(*(torch.zeros(shape, dtype=torch.long, device=device) for shape in ([0], [0, 2], [0, 2], [0])))
 
     @classmethod
     def of(cls, candidates: Sequence[tuple[int, Candidate]], texts: Texts) -> "Gold":

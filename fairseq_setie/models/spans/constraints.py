@@ -74,7 +74,7 @@ class Constraints(Movable):
     def links(self, heads: Tensor, tails: Tensor, is_explicit: Tensor) -> Tensor:
         """[pairs, links] Whether a link can join `heads` and `tails` [pairs, 3]. `is_explicit` is of the head."""
         is_loop = (contacts(heads, tails) >= SAME_SPAN) & is_explicit
-        is_reversed = torch.where(heads[:, 0] == tails[:, 0], heads[:, 1] > tails[:, 1], heads[:, 0] > tails[:, 0])
+        is_reversed = (heads[:, 0] > tails[:, 0]) | ((heads[:, 0] == tails[:, 0]) & (heads[:, 1] > tails[:, 1]))
         excluded = (is_loop[:, None] & self.irreflexive) | (is_reversed[:, None] & self.symmetric)
         return self.heads[heads[:, 2]] & self.tails[tails[:, 2]] & ~excluded
 

@@ -9,13 +9,17 @@ from torch import Tensor, nn
 from ...compute.kernels import Dropout
 from ...targets.spans import NO_LINK
 from .constraints import CONTACTS, Constraints
+from .graphs import KEY_WIDTH
 from .proposal import Candidates
 
 EXCLUDED = -1e4
 """The logit of a candidate that cannot be chosen. It is finite, since it is multiplied by zeros."""
-_KEY_WIDTH = 64
 _EFFECT_SCALE = 10
 """Adam moves a weight by about its learning rate in an update, which is too slow for one that is a logit."""
+_CERTAIN = 4.0
+"""A candidate with higher log-odds is near certain."""
+_SEARCHED = 8
+"""This many of the near-certain candidates, the least certain, go through the search. The others are taken at once."""
 
 
 class Tables(NamedTuple):
@@ -30,6 +34,12 @@ class Tables(NamedTuple):
     effects: Tensor
     """[S, C, C] What choosing one candidate adds to the logit of another."""
 
+    def certain(self) -> Tensor:
+        """[S, C] The candidates that are taken at once: they stay near certain whichever likely one is chosen first."""
+        others = (self.log_odds > 0)[:, :, None] & ~_diagonal(self.log_odds)
+        is_certain = self.log_odds + (self.effects * others).amin(1) > _CERTAIN
+        return is_certain & (is_certain.cumsum(1) <= is_certain.sum(1, keepdim=True) - _SEARCHED)  # they are best first
+
 
 class Generator(nn.Module):
     """Untrained, it chooses by the candidates' log-odds alone, and gives each the marginal that those stand for."""
@@ -37,9 +47,9 @@ class Generator(nn.Module):
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         self.value = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width))
-        self.key = nn.Linear(width, _KEY_WIDTH)
+        self.key = nn.Linear(width, KEY_WIDTH)
         self.state = nn.Sequential(nn.Linear(width, width), nn.GELU(), Dropout(dropout))
-        self.query = nn.Linear(width, _KEY_WIDTH + 1)
+        self.query = nn.Linear(width, KEY_WIDTH + 1)
         for weight in self.query.parameters():
             nn.init.zeros_(weight)
         # For two candidates: which of them are links, the contacts of their ends, and whether their labels agree.
@@ -55,7 +65,7 @@ class Generator(nn.Module):
         aligned = ((kinds * size + heads) * size + tails) * 2 + (labels[:, :, None] == labels[:, None])
         crossed = (kinds * size + head_tail) * size + tail_head
         effects = _EFFECT_SCALE * (_entries(self.aligned, aligned) + _entries(self.crossed, crossed))
-        excluded |= torch.eye(rows.size(1), dtype=torch.bool, device=rows.device)
+        excluded |= _diagonal(rows)
         log_odds = candidates.log_odds.masked_fill(~candidates.mask, EXCLUDED)
         return Tables(log_odds, self.value(vectors), self.key(vectors), effects.masked_fill(excluded, EXCLUDED))
 
@@ -65,9 +75,15 @@ class Generator(nn.Module):
         `chosen` is [S, sets, C], with 1 for the members of a set. The order in which they were chosen has no effect.
         """
         summary = chosen @ tables.values / chosen.sum(2, keepdim=True).clamp(min=1).sqrt()
-        query, end = self.query(self.state(summary)).split([_KEY_WIDTH, 1], 2)
-        logits = tables.log_odds[:, None] + query @ tables.keys.mT / _KEY_WIDTH**0.5 + chosen @ tables.effects
+        query, end = self.query(self.state(summary)).split([KEY_WIDTH, 1], 2)
+        logits = tables.log_odds[:, None] + query @ tables.keys.mT / KEY_WIDTH**0.5 + chosen @ tables.effects
         return F.log_softmax(torch.cat([logits, end], 2), 2)
+
+
+def _diagonal(like: Tensor) -> Tensor:
+    """[C, C] A mask, for `like` [S, C, …]."""
+    numbers = torch.arange(like.size(1), device=like.device)
+    return numbers[:, None] == numbers
 
 
 def _entries(table: Tensor, cells: Tensor) -> Tensor:

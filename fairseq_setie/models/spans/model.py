@@ -4,20 +4,20 @@ from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
 from ...compute.kernels import Dropout
 from ...targets.tagset import TagSet
 from ..backbones.architecture import Architecture
 from ..backbones.encoders import build_encoder
+from ..engines.pytorch import TorchEngine
 from .attributes import attributed_spans
 from .batches import Batch, Gold, Texts
 from .constraints import Constraints
 from .generator import Generator, Tables
+from .graphs import WIDTH
 from .proposal import Proposal, Proposer
 from .scorers import AttributeScorer
-
-_WIDTH = 256
 
 
 class Scored(NamedTuple):
@@ -27,20 +27,16 @@ class Scored(NamedTuple):
     """[S] The loss of the scores of the spans, the pairs and the attributes."""
 
 
-class SpanModel(nn.Module):
+class SpanModel(TorchEngine):
     """Its token embeddings stay frozen. All above the encoder computes in fp32."""
 
     def __init__(self, architecture: Architecture, tagset: TagSet, dropout: float = 0.0) -> None:
         super().__init__()
         self.architecture, self.constraints = architecture, Constraints.of(tagset)
         self.encoder, self.dropout = build_encoder(architecture, dropout), Dropout(dropout)
-        self.proposer = Proposer(architecture.width, _WIDTH, len(tagset.tags), len(tagset.links), 2 * dropout)
-        self.generator = Generator(_WIDTH, dropout)
-        self.attributes = AttributeScorer(architecture.width, _WIDTH, tagset, 2 * dropout) if tagset.values else None
-
-    @property
-    def device(self) -> torch.device:
-        return self.generator.aligned.device
+        self.proposer = Proposer(architecture.width, WIDTH, len(tagset.tags), len(tagset.links), 2 * dropout)
+        self.generator = Generator(WIDTH, dropout)
+        self.attributes = AttributeScorer(architecture.width, WIDTH, tagset, 2 * dropout) if tagset.values else None
 
     def forward(self, batch: Batch) -> Scored:
         batch = batch.to(self.device)
@@ -70,3 +66,15 @@ class SpanModel(nn.Module):
                 log_probs = self.attributes(states, *ends.flatten(0, 2).chunk(2, 1), texts.longest)
                 proposal = proposal._replace(attributes=log_probs.unflatten(0, ends.shape[:3]))
             return proposal, self.generator.tables(proposal.candidates, constraints)
+
+    def candidates(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        """The graph `CANDIDATES`. Without attributes, V is 0."""
+        proposal, tables = self.propose(Texts.of_inputs(*inputs), Gold.none(self.device))
+        rows, kept, attributes = proposal.candidates.rows, proposal.candidates.mask, proposal.attributes
+        if attributes is None:
+            attributes = tables.log_odds.new_zeros(*kept.shape, 3, 0)
+        return rows, kept, tables.certain(), attributes, *tables
+
+    def step(self, chosen: Tensor, *tables: Tensor) -> tuple[Tensor]:
+        """The graph `STEP`, which is the generator."""
+        return (self.generator(Tables(*tables), chosen.to(tables[0].dtype)),)

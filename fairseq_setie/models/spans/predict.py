@@ -8,10 +8,8 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from ...compute.packing import Packing, moved
+from ...compute.grids import Grid
 from ...decoding.attributes import with_attributes
 from ...decoding.marginals import Sets
 from ...decoding.options import Decoding
@@ -20,17 +18,12 @@ from ...records import Object
 from ...targets.spans import Candidate, Spans
 from ...text.sources import Source
 from ..batching import in_batches
+from ..engines import Engine
 from .attributes import distributions
-from .batches import Gold, Texts
-from .generator import Tables
-from .model import SpanModel
+from .graphs import CANDIDATES, STEP, text_inputs
 
 _CPU_BATCH = 64, 2048
 """The most sources and tokens in a batch on a CPU."""
-_CERTAIN = 4.0
-"""A candidate with higher log-odds is near certain."""
-_SEARCHED = 8
-"""This many of the near-certain candidates, the least certain, go through the search. The others are taken at once."""
 
 
 class Searched(NamedTuple):
@@ -64,32 +57,24 @@ class Searched(NamedTuple):
         return self.source.owned(self.target.parse(map(Candidate.of, self.rows.tolist()), self.source))
 
 
-def searched(model: SpanModel, target: Spans, sources: Sequence[Source], decoding: Decoding) -> list[Searched]:
+def searched(model: Engine, target: Spans, sources: Sequence[Source], decoding: Decoding) -> list[Searched]:
     """The outcome for each of `sources`."""
     return in_batches(model, partial(_search_batch, model, target, decoding), sources, _CPU_BATCH)
 
 
-@torch.inference_mode()
-def _search_batch(model: SpanModel, target: Spans, decoding: Decoding, sources: list[Source]) -> list[Searched]:
-    texts = Texts.of(sources, target.width)
-    proposal, tables = model.propose(texts.to(model.device), Gold.of([], texts).to(model.device))
+def _search_batch(model: Engine, target: Spans, decoding: Decoding, sources: list[Source]) -> list[Searched]:
+    outputs = model.run(CANDIDATES, *text_inputs(sources, target.width))
+    (rows, kept, certain, attributes), tables = map(model.fetch, outputs[:4]), outputs[4:]
 
     def step(owners: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        packing = Packing.of(np.bincount(owners, minlength=len(sources)).tolist()).to(model.device)
-        sets = packing.pad(moved(torch.from_numpy(chosen), model.device).to(tables.log_odds.dtype))
-        return packing.pack(model.generator(tables, sets)).cpu().numpy()
+        mask = Grid.of(np.bincount(owners, minlength=len(sources))).mask
+        sets = np.zeros((*mask.shape, chosen.shape[1]), bool)
+        sets[mask] = chosen
+        (log_probs,) = model.run(STEP, sets, *tables)
+        return model.fetch(log_probs)[mask]
 
-    found = search_sets(step, _certain(tables).cpu().numpy(), decoding.beam, decoding.margin)
-    rows, mask = proposal.candidates.rows.cpu().numpy(), proposal.candidates.mask.cpu().numpy()
-    attributes = [None] * len(sources) if proposal.attributes is None else proposal.attributes.cpu().numpy()
+    found = search_sets(step, certain, decoding.beam, decoding.margin)
     return [
-        Searched(target, source, rows[at][mask[at]], found[at], decoding, attributes[at])
+        Searched(target, source, rows[at][kept[at]], found[at], decoding, attributes[at] if attributes.size else None)
         for at, source in enumerate(sources)
     ]
-
-
-def _certain(tables: Tables) -> Tensor:
-    """[S, C] The candidates that are taken at once: they stay near certain whichever likely one is chosen first."""
-    others = (tables.log_odds > 0)[:, :, None] & ~torch.eye(tables.effects.size(1), device=tables.effects.device).bool()
-    is_certain = tables.log_odds + (tables.effects * others).amin(1) > _CERTAIN
-    return is_certain & (is_certain.cumsum(1) <= is_certain.sum(1, keepdim=True) - _SEARCHED)  # they are best first

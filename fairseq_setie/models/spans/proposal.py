@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from ...compute.packing import Packing
 from ...targets.spans import NO_LINK
 from .batches import Gold, Texts
 from .constraints import Constraints
@@ -96,7 +97,7 @@ class Proposer(nn.Module):
         forced[:, :tags] |= possible[:, :tags]  # implicit arguments are always kept
         kept = prune(log_odds, possible, forced, _usual(texts))
 
-        numbers = packing.pad(torch.arange(len(words), device=words.device)).gather(1, kept.cells // tags)
+        numbers = packing.pad(torch.arange(words.size(0), device=words.device)).gather(1, kept.cells // tags)
         tag = kept.cells % tags
         rows = torch.stack([firsts[numbers], lasts[numbers], tag], 2).repeat(1, 1, 2)
         vectors = F.embedding(numbers, vectors) + F.embedding(tag, self.spans.classes.embedding)
@@ -127,15 +128,17 @@ class Proposer(nn.Module):
         kept = prune(rough, possible, _marked(possible, owners, gold_cells), 8 * _usual(texts))
 
         # Padding is not scored: `pairs` indexes the tagged spans of all sources, end to end.
-        heads, tails = Kept(kept.cells // count, kept.mask), Kept(kept.cells % count, kept.mask)
-        starts = torch.arange(len(words), device=words.device)[:, None, None] * count
-        pairs = (torch.stack([heads.cells, tails.cells], 2) + starts)[kept.mask]
+        heads = Kept(kept.cells // count, kept.mask)
+        tails = Kept(kept.cells - heads.cells * count, kept.mask)  # ONNX export lacks % by a variable size
+        starts = torch.arange(words.size(0), device=words.device)[:, None, None] * count
+        packing = Packing.on(kept.mask.flatten().nonzero()[:, 0], kept.mask)
+        pairs = packing.pack(torch.stack([heads.cells, tails.cells], 2) + starts)
         placed = torch.cat([spans[..., :2] + texts.offsets[:, None, None], words[..., None]], 2).flatten(0, 1)
         tags = F.embedding(spans[..., 2].flatten(), self.spans.classes.embedding)
         vectors, logits = scorer(states, placed, tags, pairs, texts.longest)
         joined = spans.flatten(0, 1)[pairs]
         allowed = constraints.links(joined[:, 0], joined[:, 1], is_explicit=placed[pairs[:, 0], 2] > 0)
-        vectors, logits, allowed = (_padded(each, kept.mask) for each in (vectors, logits, allowed))
+        vectors, logits, allowed = map(packing.pad, (vectors, logits, allowed))
 
         log_odds, slots = logits + kept.of(both)[..., None], kept.slots(owners, gold_cells)
         is_gold = _marked(allowed, owners, slots, gold.links[is_link])
@@ -150,13 +153,9 @@ def _usual(texts: Texts) -> Tensor:
 
 def _marked(like: Tensor, *indices: Tensor) -> Tensor:
     mask = torch.zeros_like(like)
-    mask[indices] = True
+    if indices[0].numel():  # so that all work on the gold drops out of an exported graph
+        mask[indices] = True
     return mask
-
-
-def _padded(rows: Tensor, mask: Tensor) -> Tensor:
-    """[S, K, …] `rows`, where `mask` [S, K] is true."""
-    return rows.new_zeros(*mask.shape, rows.size(1)).index_put((mask,), rows)
 
 
 def _losses(log_odds: Tensor, is_gold: Tensor, possible: Tensor) -> Tensor:

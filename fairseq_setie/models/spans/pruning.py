@@ -1,6 +1,6 @@
 """Keeping the best-scored spans, pairs and candidates of each source, in numbers that grow with its length."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor
@@ -19,7 +19,7 @@ class Kept(NamedTuple):
 
     def of(self, values: Tensor) -> Tensor:
         """[S, K, …] The kept ones of `values` [S, cells, …]."""
-        return values[torch.arange(len(values), device=values.device)[:, None], self.cells]
+        return values[torch.arange(values.size(0), device=values.device)[:, None], self.cells]
 
     def slots(self, owners: Tensor, cells: Tensor) -> Tensor:
         """Where each of `cells`, which must have been kept, now stands among those of its source in `owners`."""
@@ -34,6 +34,8 @@ def prune(log_odds: Tensor, possible: Tensor, forced: Tensor, usual: Tensor) -> 
     scores = log_odds.detach().masked_fill(~possible, -torch.inf).masked_fill_(forced, torch.inf)
     counts = (scores > _LIKELY).sum(1).clamp(usual, _MOST * usual).maximum(forced.sum(1))
     counts = counts.minimum((possible | forced).sum(1))
-    cells = scores.topk(max(1, int(counts.max())), 1).indices
+    most = cast(int, counts.max().clamp(min=1).item())  # `int` would fix its value in an exported graph
+    assert most >= 1
+    cells = scores.topk(most, 1).indices
     mask = torch.arange(cells.size(1), device=cells.device) < counts[:, None]
     return Kept(torch.where(mask, cells, cells[:, :1]), mask)

@@ -14,8 +14,7 @@ from .model import SpanModel
 @torch.inference_mode()
 def generated(model: SpanModel, sources: Sequence[Source], width: int, sample: bool) -> list[list[Candidate]]:
     """One sequence for each source, of drawn candidates or else of the likeliest. `width` is the target's."""
-    texts = Texts.of(sources, width)
-    proposal, tables = model.propose(texts.to(model.device), Gold.of([], texts).to(model.device))
+    proposal, tables = model.propose(Texts.of(sources, width).to(model.device), Gold.none(model.device))
     chosen, end, steps = torch.zeros_like(tables.log_odds), tables.log_odds.size(1), []
     picks = torch.zeros(len(sources), dtype=torch.long, device=model.device)
     while (going := picks != end).any():

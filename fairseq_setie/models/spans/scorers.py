@@ -80,7 +80,7 @@ class PairScorer(nn.Module):
         Those are `spans` [rows, 3], as two indices into `states` and a number of words, and the embeddings of their
         `tags` [rows, H]. No source has more than `longest` subwords.
         """
-        edges = states.index_select(0, spans[:, :2].flatten()).view(len(spans), -1)
+        edges = states.index_select(0, spans[:, :2].flatten()).view(spans.size(0), -1)
         as_head, as_tail = self.ends(torch.cat([edges, tags], 1)).chunk(2, 1)
         heads, tails = as_head.index_select(0, pairs[:, 0]), as_tail.index_select(0, pairs[:, 1])
         firsts, lasts, words = spans[pairs].unbind(2)

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 import torch
 from plain_spans import plain_attribute_loss, plain_scores
-from span_cases import CASES, config_of, entities
+from span_cases import CASES, config_of, eager, entities
 from tiny import DEVICES, annotated, config_for, example_of, restricted, untrained
 
 from fairseq_setie import Extractor, Record, set_loss
@@ -19,17 +19,6 @@ from fairseq_setie.set_learning.sampling import Sampling
 from fairseq_setie.targets.rules import broken
 
 ALPHABET = [*"ab .\n\r\t'<>\0é北\u0301\u200d\u00a0😀", "[SEP]", "soup", "  "]
-
-
-def eager(config, backbone, bias=0.0):
-    """An untrained model whose generator has an effect, and which finds something in most texts."""
-    model = untrained(config, backbone)
-    for weight in *model.generator.query.parameters(), model.generator.aligned, model.generator.crossed:
-        weight.data.normal_(std=0.05)
-    if model.attributes:
-        model.attributes.by_word.data.normal_(std=0.05)
-    model.proposer.spans.classes.bias.data.fill_(bias)
-    return model
 
 
 class Lookup(torch.nn.Module):
