@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 NEGATIVES = 0.4
 """The default rate of made-up empty records."""
+FEWEST_HELD = 100
+"""A held-out tenth with fewer objects has an F1 that is uncertain by about 10 points or more."""
 
 
 class GivenRecords:
@@ -56,11 +58,13 @@ def read_splits(
     kinds: Collection[str],
     seed: int,
     skip_bad: bool = False,
+    needs_valid: bool = True,
 ) -> tuple[dict[str, Spool], Schema]:
     """The records of each split, and `given` grown to cover the objects of `kinds` in the training file.
 
-    Without a "valid" among `paths`, part of the training file is held out. Raises `SetieError` if a file has no
-    objects to learn or to score, or if a label is spelt in several ways.
+    Without a "valid" among `paths`, part of the training file is held out, unless that would be too small and
+    `needs_valid` is false. Raises `SetieError` if a file has no objects to learn or to score, or if a label is spelt in
+    several ways.
     """
     spellings, roles = Spellings(given.only(kinds)), dict(given.relations)
     outlines: dict[str, list[Outline]] = {split: [] for split in paths}
@@ -86,10 +90,10 @@ def read_splits(
     spellings.check()
     schema = _learnt(spools["train"], spellings.respelt(given), kinds, paths["train"])
     for split, path in paths.items():
-        if not any(outline.has(schema.kinds) for outline in outlines[split]):
+        if not any(outline.labels_of(schema.kinds) for outline in outlines[split]):
             raise _no_objects(split, path, schema.kinds or kinds)
     if "valid" not in spools:
-        _hold_out(spools, outlines, held_out(outlines["train"], schema.kinds, seed))
+        _hold_out(spools, outlines, schema.kinds, seed, needs_valid)
     report_shared(outlines)
     return spools, schema
 
@@ -117,9 +121,23 @@ def _no_objects(split: str, path: Path | GivenRecords, kinds: Collection[str]) -
     )
 
 
-def _hold_out(spools: dict[str, Spool], outlines: dict[str, list[Outline]], held: Collection[int]) -> None:
-    """Moves the training records whose indices are `held` to a split "valid"."""
+def _hold_out(
+    spools: dict[str, Spool], outlines: dict[str, list[Outline]], kinds: Collection[str], seed: int, is_needed: bool
+) -> None:
+    """Move a tenth of the training records to a split "valid", if that is large enough or `is_needed`."""
     records, sketched = spools["train"], outlines["train"]
+    held = held_out(sketched, kinds, seed)
+    if (objects := sum(len(sketched[index].labels_of(kinds)) for index in held)) < FEWEST_HELD:
+        cause = (
+            f"a tenth of the training file has too few objects to choose a model by ({objects}, under {FEWEST_HELD})"
+        )
+        if not is_needed:
+            logger.info(
+                f"no --valid, and {cause}: training on all {len(records):,} records, and keeping the last epoch and "
+                "the default threshold. To measure the model, give other records as --test"
+            )
+            return
+        logger.warning(f"{cause}, so the best epoch and the threshold will be partly chance")
     logger.info("no --valid: holding out a tenth of the training file, %d of %d records", len(held), len(records))
     for split, is_held in ("train", False), ("valid", True):
         spools[split] = Spool(record for index, record in enumerate(records) if (index in held) == is_held)

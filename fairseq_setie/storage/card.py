@@ -97,7 +97,8 @@ def _scores(scores: Sequence[SplitScore], onnx: str | None) -> Iterator[str]:
         for each in scores
     ]
     yield _table(("Split", "Records", "Precision", "Recall", "F1", "Signature"), rows)
-    yield "Training tuned the model on the first split, so that score is a little optimistic."
+    if any(each.split == "valid" for each in scores):
+        yield "Training tuned the model on `valid`, so its scores there are a little optimistic."
     if onnx not in (None, "fp32"):
         yield f"These are the scores in fp32. Rounding to {onnx} changes some results."
 

@@ -23,6 +23,8 @@ from .values import count, positive, share
 
 Split = str | Path | Iterable[Record | Mapping[str, Any]]
 _READING_FLAGS = "--start-from", "--restore-file", "--finetune-from-model"
+_VALIDATING_FLAGS = "--valid", "--patience", "--best-checkpoint", "--keep-best"
+"""How the flags start that have no effect without validation."""
 
 
 def _split(name: str, value: Any) -> Path | GivenRecords:
@@ -131,6 +133,11 @@ class PrepareOptions(RetrievalOptions):
         return None
 
     @property
+    def needs_valid(self) -> bool:
+        """Whether to hold out a tenth however small it is. `fairseq-train` validates unless it is told not to."""
+        return True
+
+    @property
     def splits(self) -> dict[str, Path | GivenRecords]:
         """Those that were given."""
         return {name: split for name in ("train", "valid", "test") if (split := getattr(self, name)) is not None}
@@ -176,6 +183,10 @@ class TrainOptions(PrepareOptions):
     @property
     def start_from(self) -> str | None:
         return dict(pairwise(self._flags_and_values())).get("--start-from")
+
+    @property
+    def needs_valid(self) -> bool:
+        return any(flag.startswith(_VALIDATING_FLAGS) for flag in self.flags)
 
     def inputs(self) -> list[str | Path | None]:
         models = (value for flag, value in pairwise(self._flags_and_values()) if flag in _READING_FLAGS)

@@ -44,7 +44,7 @@ def write_data(options: PrepareOptions, folder: Path) -> None:
     given = read_schema(Path(options.schema)) if options.schema else Schema()
     format = annotated_format(options.format, next(iter(options.paths), None))
     kinds = options.kinds or (all_targets()[target].kinds if target else KINDS)
-    splits, schema = read_splits(origins, format, given, kinds, options.seed, options.skip_bad)
+    splits, schema = read_splits(origins, format, given, kinds, options.seed, options.skip_bad, options.needs_valid)
     if missing := [each for each in options.kinds or () if each not in schema.kinds]:
         raise SetieError(f"{origins['train']}: there is no {missing[0]} to learn from")
     target = target or suited_target(options, splits["train"], schema.kinds)

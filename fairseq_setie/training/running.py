@@ -4,12 +4,10 @@ import logging
 import shlex
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from ..errors import SetieError
-from ..io.files import write_stdout
 from ..io.outputs import MODEL, claimed, refuse_existing
-from ..models.provenance import SplitScore
+from .evaluation import evaluated, show
 from .options import TrainOptions
 from .preparing import write_data
 from .process import as_command
@@ -40,65 +38,42 @@ def _run_fairseq(options: TrainOptions, work: WorkFolder) -> None:
     from ..plugin.binarized import Prepared
     from ..plugin.launch import fairseq_train
 
-    names = Prepared(work.data).config.kind.fairseq
+    data = Prepared(work.data)
+    names, validation = data.config.kind.fairseq, [] if "valid" in data.splits else ["--disable-validation"]
     task = "--task", names.task, "--arch", names.arch, "--criterion", names.criteria[0]
     try:
-        fairseq_train(work.data, [*task, "--save-dir", str(work.checkpoints), *options.flags], as_command)
+        fairseq_train(work.data, [*task, "--save-dir", str(work.checkpoints), *validation, *options.flags], as_command)
     except KeyboardInterrupt:
         logger.info("stopped; the same command resumes from %s", work.path)
         raise
     work.mark_trained()
 
 
-class _Result(NamedTuple):
-    """The model's scores on one split."""
-
-    score: SplitScore
-    summary: str
-
-
 def _finish(work: WorkFolder, overwrite: bool) -> None:
     """Export the model and print its scores. One that learnt nothing is not exported, and so replaces no other."""
-    results = _evaluate(work.checkpoint, work.data)
-    valid = results["valid"].score
-    failed = valid.f1 == 0 and not _was_cut_short(work.checkpoint)
+    checked, splits = evaluated(work.checkpoint, work.data)
+    f1 = "validation F1" if checked.split == "valid" else "F1 on its own training records"
+    failed = checked.f1 == 0 and not _was_cut_short(work.checkpoint)
     if not failed and (overwrite or not work.is_exported):
-        work.export([result.score for result in results.values()])
-    if valid.records == 1:
+        work.export([score for each in splits for score in each.scores()])
+    if checked.records == 1:
         logger.warning(
             "only one record was there for validation, so its F1 means little, and the best epoch and the threshold "
             "were chosen by chance; annotate more records, and give a few dozen of them as --valid"
         )
-    if valid.f1 == 0 and not failed:
+    if checked.f1 == 0 and not failed:
         logger.warning(
-            f"the validation F1 is 0: a run of under {_FAIR_EPOCHS} epochs seldom learns anything; "
+            f"the {f1} is 0: a run of under {_FAIR_EPOCHS} epochs seldom learns anything; "
             "for a model to use, train for more --epochs"
         )
-    write_stdout(f"{split}: {result.summary}\n" for split, result in results.items())
+    show(splits)
     if failed:
         export = shlex.join(["setie", "export", str(work.checkpoint), str(work.model), *["--overwrite"] * overwrite])
         raise SetieError(
-            "the model learnt nothing: its validation F1 is 0, so it was not saved. Check that the training and "
+            f"the model learnt nothing: its {f1} is 0, so it was not saved. Check that the training and any "
             "validation records have the same labels; then train again with --overwrite, and with more records, more "
             f"--epochs or another learning rate (-- --lr RATE). To keep this model anyway: {export}"
         )
-
-
-def _evaluate(checkpoint: Path, data: Path) -> dict[str, _Result]:
-    from ..extractor import Extractor
-    from ..plugin.binarized import Prepared
-    from ..plugin.datasets import EvaluationDataset
-    from ..scoring import summary
-
-    extractor, prepared = Extractor.load(checkpoint), Prepared(data)
-    results: dict[str, _Result] = {}
-    for split in ("valid", "test"):
-        if split in prepared.splits:
-            dataset = EvaluationDataset(prepared.split(split), extractor.config.schema, None)
-            counts = (metric := dataset.metric).counts(dataset.gold, extractor.extract(dataset.gold))
-            score = SplitScore.of(split, len(dataset), counts.score, metric)
-            results[split] = _Result(score, summary(counts, metric.measure, metric.rule))
-    return results
 
 
 def _was_cut_short(checkpoint: Path) -> bool:

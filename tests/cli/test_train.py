@@ -5,13 +5,17 @@ import shutil
 import sys
 
 import pytest
-from tiny import REVIEWS, run
+from span_cases import CASES
+from tiny import REVIEWS, reviews, run
+
+from fairseq_setie import formats
 
 
 @pytest.fixture(scope="module")
 def trained(bart, tmp_path_factory):
     model = tmp_path_factory.mktemp("trained") / "my model"
-    files = ["--train", REVIEWS / "valid.jsonl", "--test", REVIEWS / "test.jsonl"]
+    formats.write(reviews()[:4], valid := tmp_path_factory.mktemp("valid") / "valid.jsonl")
+    files = ["--train", REVIEWS / "valid.jsonl", "--valid", valid, "--test", REVIEWS / "test.jsonl"]
     command = ["setie", "train", *files, "--backbone", bart, "--out", model, "--epochs", 2, "--keep-work"]
     return model, command, run(*command, "--", "--batch-size", 8)
 
@@ -20,7 +24,20 @@ def test_prints_scores_to_stdout_and_the_rest_to_stderr(trained):
     _, _, result = trained
     assert [line.split(" P=")[0] for line in result.stdout.splitlines()] == ["valid:", "test:"]
     assert "epoch 2: valid P=" in result.stderr
+    assert "valid: with 4 records, the 95% interval of F1 is " in result.stderr
     assert "Warning" not in result.stderr
+
+
+def test_a_small_file_is_trained_on_whole_and_every_measure_is_printed(setie, bert, tmp_path):
+    formats.write([CASES["attributes"]] * 3, path := tmp_path / "gold")
+    flags = "--backbone", bert, "--epochs", 1, "--out", tmp_path / "model"
+    status, out, error = setie("train", "--train", path, "--test", path, *flags)
+    assert status == 0 and "training on all 3 records" in error and "saved the last epoch's model" in error
+    names = [line.partition(": P=")[0] for line in out.splitlines()]
+    assert (
+        names[:4] == ["test argument", "test trigger", "test entity", "test relation by topic"] and names[-1] == "test"
+    )
+    assert "| Training records | 3 |" in (card := setie("info", tmp_path / "model")[1]) and "optimistic" not in card
 
 
 def test_the_command_that_it_prints_runs(trained, tmp_path):

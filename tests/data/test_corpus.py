@@ -28,11 +28,16 @@ def numbered(count):
 
 @pytest.fixture
 def read(tmp_path):
-    def call(schema=None, kinds=KINDS, seed=1, **splits):
+    def call(schema=None, kinds=KINDS, seed=1, needs_valid=True, **splits):
         for split, records in splits.items():
             (tmp_path / split).write_text("\n".join(record.to_json() for record in records), encoding="utf-8")
         spools, schema = read_splits(
-            {each: tmp_path / each for each in splits}, "jsonl", schema or Schema(), kinds, seed
+            {each: tmp_path / each for each in splits},
+            "jsonl",
+            schema or Schema(),
+            kinds,
+            seed,
+            needs_valid=needs_valid,
         )
         return {split: [record.text for record in spool] for split, spool in spools.items()}, schema
 
@@ -110,6 +115,26 @@ def test_copies_of_a_text_are_held_out_together(read, seed):
 def test_a_file_of_one_text_is_still_split_with_a_warning(read, caplog):
     assert read(train=[review()] * 2)[0] == {"train": ["cold soup"], "valid": ["cold soup"]}
     assert "valid: 1 of 1 records have a text that is also in training" in caplog.text
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_each_label_stays_in_training_and_is_held_out_too_if_it_can_be(read, seed):
+    labels = ["once", *"aabbcccddd", *["common"] * 49]
+    texts, _ = read(train=[review(label, f"{label} cold soup {n}") for n, label in enumerate(labels)], seed=seed)
+    train, valid = ({text.split()[0] for text in texts[split]} for split in ("train", "valid"))
+    assert (train, valid, len(texts["valid"])) == (set(labels), set(labels) - {"once"}, 6)
+
+
+def test_texts_that_share_no_label_are_still_split(read):
+    assert read(train=[review("a", "cold soup 1"), review("b", "cold soup 2")])[0]["valid"] == ["cold soup 1"]
+
+
+@pytest.mark.parametrize(
+    ("records", "needs_valid", "sizes"), [(999, False, [999]), (1000, False, [900, 100]), (20, True, [18, 2])]
+)
+def test_a_tenth_of_under_100_objects_is_held_out_only_if_it_must_be(read, caplog, records, needs_valid, sizes):
+    assert [*map(len, read(train=numbered(records), needs_valid=needs_valid)[0].values())] == sizes
+    assert ("partly chance" in caplog.text) == needs_valid
 
 
 def test_both_sides_of_the_held_out_split_have_objects(read):

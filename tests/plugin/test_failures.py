@@ -17,7 +17,7 @@ def test_running_out_of_memory_stops_the_run_and_names_the_flag(
 
     monkeypatch.setattr(Transformer, "forward", greedy)
     files = "--train", REVIEWS / "valid.jsonl", "--backbone", bart, "--out", tmp_path / "m"
-    status, _, error = setie("train", *files, "--epochs", 1)
+    status, _, error = setie("train", *files, "--epochs", 1, "--", "--valid-beam", 1)
     assert status == 1 and f"ran out of memory; lower {flag}" in error
     assert not (tmp_path / "m").exists()
 
