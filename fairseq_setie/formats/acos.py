@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..io.files import name_of
 from ..records import Object, Record, Tokenised
 from .building import ASPECT, OPINION, quad, sliced
+from .faults import FaultCounter
 from .reading import parse_lines
 
 QUAD = re.compile(r"(-?\d{1,9}),(-?\d{1,9}) +(\S+) +(\d) +(-?\d{1,9}),(-?\d{1,9})")
@@ -13,7 +15,11 @@ _POLARITIES = {"0": "negative", "1": "neutral", "2": "positive"}
 
 
 def read(path: Path) -> Iterator[Record]:
-    return parse_lines(path, _parse)
+    bare = FaultCounter(f"{name_of(path)}: lines without a quad, which are read as texts that have none")
+    for record in parse_lines(path, _parse):
+        bare.add(f"record {record.id}", not record.objects)
+        yield record
+    bare.warn()
 
 
 def _parse(line: str, id: str) -> Record:

@@ -23,6 +23,8 @@ SPLIT_SETS = [
     ("aste-v1", "aste-v1/14lap/{}*", {"records": (920, 228, 339), "relation": (1265, 337, 490)}),
     ("aste-v1", "aste-v1/15res/*{}*", {"records": (593, 148, 318), "relation": (923, 238, 455)}),
     ("aste-v1", "aste-v1/16res/*{}*", {"records": (842, 210, 320), "relation": (1289, 316, 465)}),
+    ("asqp", "asqp-rest15/{}*", {"records": (834, 209, 537), "relation": (1354, 347, 795)}),
+    ("acos", "acos-laptop/{}*", {"records": (2934, 326, 816), "relation": (4172, 440, 1161)}),
     ("bartabsa", "aste-bartabsa/pengb/14lap/{}*", LAPTOPS),
     ("spert", "conll04/*{}*", CONLL04),
     ("spert", "scierc/spert/*{}*", SCIERC),
@@ -58,7 +60,8 @@ def test_counts(format, pattern, expected, caplog):
     counts = Counter(item.kind for item in objects)
     counts.update(records=len(records), arguments=sum(len(item.arguments) - 1 for item in objects))
     assert {name: counts[name] for name in expected} == expected
-    assert len(caplog.messages) == caplog.text.count("not read: 'clusters' (") == ("scierc/dygie" in pattern)
+    warnings = [each for each in caplog.messages if format != "asqp" or "white space was trimmed" not in each]
+    assert len(warnings) == caplog.text.count("not read: 'clusters' (") == ("scierc/dygie" in pattern)
 
 
 def test_chia(caplog):

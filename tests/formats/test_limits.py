@@ -23,6 +23,8 @@ WITH_TEXT = {
     "casrel": lambda text: json.dumps([{"text": text, "triple_list": []}]),
     "dygie": lambda text: json.dumps({"sentences": [[text]]}),
     "aste": lambda text: f"{text}####[]",
+    "asqp": lambda text: f"{text}####[]",
+    "acos": lambda text: text,
     "csv": lambda text: f'text\n"{text}"\n',
     "conll": lambda text: f"{text}\tO\n",
     "brat": lambda text: text,
@@ -31,6 +33,8 @@ WITH_OBJECTS = {
     "jsonl": lambda n: json.dumps({"text": "a", "objects": [ENTITY] * n}),
     "aste": lambda n: f"a####{[([0], [0], 'POS')] * n}",
     "aste-v1": lambda n: f"{'a b ' * n}####{'a=T-POS b=O ' * n}####a=S {'b=O ' * (2 * n - 1)}",
+    "asqp": lambda n: f"a####{[['a', 'c', 'positive', 'a']] * n}",
+    "acos": lambda n: "a" + "\t0,1 C 2 0,1" * n,
     "conll": lambda n: "a B-X\n" * n,
     "brat": lambda n: "".join(f"T{number}\tX 0 1\ta\n" for number in range(n)),
 }

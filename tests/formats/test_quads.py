@@ -24,7 +24,7 @@ def test_asqp_gives_strings_and_implicit_terms(read):
     assert Rule.for_gold(records) == Rule("strings", typed=False, attributes=frozenset({("relation", "category")}))
 
 
-def test_acos_gives_offsets_and_implicit_terms(read):
+def test_acos_gives_offsets_and_implicit_terms(read, caplog):
     quads = "1,2 DISPLAY#QUALITY 0 3,5\t-1,-1 LAPTOP#PRICE 2 0,1 \t1,2 FANS&COOLING#GENERAL 1 -1,-1\t"
     first, second = records = read("acos", f"cheap screen is too dim\t{quads}\r\non monday\n")
     assert list(map(str, first.objects)) == [
@@ -33,6 +33,7 @@ def test_acos_gives_offsets_and_implicit_terms(read):
         'neutral[category=FANS&COOLING#GENERAL](aspect="screen"[6:12], opinion=null)',
     ]
     assert second.objects == () and Rule.for_gold(records).match == "offsets"
+    assert "without a quad, which are read as texts that have none: 1 (the first: record 2)" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,9 @@ SET = ["--task", "set_extraction", "--arch", "setie", "--criterion", "set_loss"]
 TAGGER = ["--task", "tagging", "--arch", "crf_tagger", "--criterion", "crf_focal"]
 SAMPLES = {"1": ("bart", SET), "2/pointer": ("bart", SET), "2/tagger": ("bert", TAGGER)}
 SAMPLES |= {"2/automodel": ("modernbert", SET), "3/spans": ("bert", SET)}
-THRESHOLDS = {"3/spans": 0.02}
-"""With seeded numbers for weights, that model is sure of little."""
+SAMPLES |= {"3/spans-attributes": ("bert", SET), "3/pointer-attributes": ("bart", SET)}
+THRESHOLDS = dict.fromkeys(["3/spans", "3/spans-attributes", "3/pointer-attributes"], 0.02)
+"""With seeded numbers for weights, those models are sure of little."""
 
 
 def fill(folder):
