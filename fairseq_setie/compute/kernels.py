@@ -42,6 +42,22 @@ def rounded_up(x: Tensor) -> Tensor:
     return torch.cat([x, x[:spare]]) if spare else x
 
 
+def gelu(x: Tensor) -> Tensor:
+    """GELU, which extraction on a CPU computes by its formula.
+
+    Torch's has oneDNN compile and keep a kernel for each shape. With new shapes in every batch, those fragment the
+    heap, and a long-running process grows by gigabytes.
+    """
+    if not (x.is_cpu and torch.is_inference_mode_enabled()):
+        return F.gelu(x)
+    return (x.float() * 0.5**0.5).erf_().add_(1).mul_(x).mul_(0.5).to(x.dtype)
+
+
+class GELU(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return gelu(x)
+
+
 class Dropout(nn.Dropout):
     """Dropout with four 16-bit draws from each random number. On a CPU, torch's own takes a fifth of an update."""
 

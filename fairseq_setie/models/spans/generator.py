@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ...compute.kernels import Dropout
+from ...compute.kernels import GELU, Dropout
 from ...targets.spans import NO_LINK
 from .constraints import CONTACTS, Constraints
 from .graphs import KEY_WIDTH
@@ -48,7 +48,7 @@ class Generator(nn.Module):
         super().__init__()
         self.value = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width))
         self.key = nn.Linear(width, KEY_WIDTH)
-        self.state = nn.Sequential(nn.Linear(width, width), nn.GELU(), Dropout(dropout))
+        self.state = nn.Sequential(nn.Linear(width, width), GELU(), Dropout(dropout))
         self.query = nn.Linear(width, KEY_WIDTH + 1)
         for weight in self.query.parameters():
             nn.init.zeros_(weight)

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ...compute.kernels import Dropout
+from ...compute.kernels import Dropout, gelu
 from ...targets.tagset import TagSet
 from .pooling import range_max
 
@@ -59,7 +59,7 @@ class SpanScorer(nn.Module):
         starts, ends, insides = self.project(states).chunk(3, 1)
         edges = starts.index_select(0, firsts) + ends.index_select(0, lasts)
         widths = F.embedding(bucket(words, _WIDTHS), self.widths)
-        vectors = F.gelu(edges + range_max(insides, firsts, lasts, longest) + widths)
+        vectors = gelu(edges + range_max(insides, firsts, lasts, longest) + widths)
         return vectors, self.classes(vectors)
 
 
@@ -88,7 +88,7 @@ class PairScorer(nn.Module):
         offsets = firsts[:, 1] - firsts[:, 0]
         distances = (_DISTANCES + offsets.sign() * bucket(offsets.abs(), _DISTANCES)) * (words > 0).all(1)
         context = context + F.embedding(distances, self.distances)
-        vectors = self.dropout(F.gelu(self.mix(torch.cat([heads, tails, heads * tails, context], 1))))
+        vectors = self.dropout(gelu(self.mix(torch.cat([heads, tails, heads * tails, context], 1))))
         return vectors, self.classes(vectors)
 
 
@@ -120,7 +120,7 @@ class AttributeScorer(nn.Module):
         ends = range_max(as_head, heads[:, 0], heads[:, 1], longest) + range_max(
             as_tail, tails[:, 0], tails[:, 1], longest
         )
-        vectors = self.dropout(F.gelu(ends + range_max(context, firsts, lasts, longest)))
+        vectors = self.dropout(gelu(ends + range_max(context, firsts, lasts, longest)))
         weight = self.by_value.weight + self.spelling.to(self.by_word) @ self.by_word
         logits = F.linear(vectors, weight, self.by_value.bias)
         return torch.cat([F.log_softmax(each, 1) for each in logits.split(self.sizes, 1)], 1)
