@@ -67,7 +67,7 @@ class Component:
 
 @Language.factory(
     "setie",
-    default_config={"threshold": None, "device": None, "precision": "fp32", "index": None, "set_ents": True},
+    default_config={"threshold": None, "device": None, "precision": None, "index": None, "set_ents": True},
     assigns=["doc.ents", "doc.spans", "doc._.setie"],
 )
 def make_component(
@@ -76,7 +76,7 @@ def make_component(
     model: str,
     threshold: float | None,
     device: str | None,
-    precision: str,
+    precision: str | None,
     index: str | None,
     set_ents: bool,
 ) -> Component:
