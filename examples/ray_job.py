@@ -27,6 +27,9 @@ def extract_parquet(extractor, source, out, column="text", workers=2, cpus=1, gp
         raise SystemExit(f"there is no column {column!r}; give --column the one that holds the text: {names}")
     if "objects" in names:
         raise SystemExit("the input already has a column 'objects'; rename it")
+    cluster = ray.cluster_resources()
+    if workers * cpus >= cluster.get("CPU", 0) or workers * gpus > cluster.get("GPU", 0):  # Ray would wait for ever
+        raise SystemExit(f"give fewer --workers: they must fit in {cluster}, and leave a CPU to read and write")
     # Small blocks spread even one file over the workers, and little is done again when a worker dies.
     rows = ray.data.read_parquet(source).repartition(target_num_rows_per_block=512)
     rows.map_batches(
@@ -50,4 +53,5 @@ if __name__ == "__main__":
     parser.add_argument("--cpus", type=int, default=1, help="cores for each worker (default: 1)")
     parser.add_argument("--gpus", type=float, default=0, help="GPUs for each worker (default: 0)")
     args = vars(parser.parse_args())
+    ray.init()
     extract_parquet(Extractor.load(args.pop("model")), **args)

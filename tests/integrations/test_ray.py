@@ -63,3 +63,5 @@ def test_no_row_is_lost_or_repeated_when_a_worker_is_killed(extract_parquet, spa
         extract_parquet(extractor, *paths, column="Review")
     with pytest.raises(SystemExit, match="no column 'text'"):
         extract_parquet(extractor, *paths)
+    with pytest.raises(SystemExit, match="fewer --workers"):
+        extract_parquet(extractor, *paths, column="Review", workers=3)
