@@ -35,7 +35,7 @@ setup(
         "safetensors>=0.5",
         "sentencepiece>=0.2.2",
         "sentencex>=1.0.32",
-        "tokenizers>=0.22",
+        "tokenizers>=0.22,<1",  # version 1 has another interface
         "torch>=2.11",
         "tqdm>=4.66",
         "transformers>=5",

@@ -185,7 +185,7 @@ def _loaded(path: Path, device: str | None, precision: str | None) -> tuple[Mode
                 f"{path} was exported in {exported}, and cannot run in {precision}; "
                 f"`setie export --onnx --precision` offers {' and '.join(onnx.PRECISIONS)}"
             )
-        return onnx.load(path)
+        return onnx.load(path, exported)
 
     from .compute.kernels import chosen_device
     from .compute.precision import freeze

@@ -46,7 +46,10 @@ def run(args: argparse.Namespace) -> None:
     try:
         from ..serving import access, app, server
     except ModuleNotFoundError as error:
-        raise SetieError(f"serving needs {error.name}; in a clone, run pip install '.[serve]'") from None
+        raise SetieError(
+            f"serving needs {error.name}; in a clone, run pip install '.[serve]', "
+            "or for the light install, pip install fastapi prometheus-client uvicorn"
+        ) from None
     token = _token()
     with server.listen(args.host, args.port) as listener:
         extractor = loading.extractor_for(args)

@@ -53,10 +53,10 @@ class _Int8(_Packed):
         return private_ops.gelu_(y) if gelu else y
 
 
-def quantised(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """`rows` [N, width] in int8, and the scales [N, 1] that restore them."""
+def quantised(rows: Tensor, highest: int = 127) -> tuple[Tensor, Tensor]:
+    """`rows` [N, width] in int8, up to ±`highest`, and the scales [N, 1] that restore them."""
     spare = rows.abs()
-    scales = spare.amax(1, keepdim=True).clamp_(min=1e-12).div_(127)
+    scales = spare.amax(1, keepdim=True).clamp_(min=1e-12).div_(highest)
     return torch.div(rows, scales, out=spare).round_().to(torch.int8), scales
 
 

@@ -52,7 +52,7 @@ def _opened(file: Path) -> Iterator[tuple[Any, Any]]:
         import pyarrow.ipc
         import pyarrow.parquet
     except ImportError:
-        raise SetieError(f"{file}: reading this needs pyarrow; in a clone, run pip install '.[arrow]'") from None
+        raise SetieError(f"{file}: reading this needs pyarrow; run pip install pyarrow") from None
     try:
         with file.open("rb") as handle:
             if file.suffix.lower() == ".parquet":

@@ -53,12 +53,12 @@ def save(stored: Stored, folder: Path, precision: str = "fp32") -> None:
         export_graph(model, graph, _file(folder, graph))
 
 
-def load(folder: Path) -> tuple[ModelConfig, Engine]:
-    """Raises `SetieError` for a missing or damaged file."""
+def load(folder: Path, precision: str) -> tuple[ModelConfig, Engine]:
+    """`precision` is from `precision_of`. Raises `SetieError` for a missing or damaged file."""
     from ..models.engines.onnx import OnnxEngine
 
     config, _ = load_config(folder / MODEL_CONFIG)
-    return config, OnnxEngine({graph.name: _file(folder, graph) for graph in _graphs(config)})
+    return config, OnnxEngine({graph.name: _file(folder, graph) for graph in _graphs(config)}, precision)
 
 
 def _graphs(config: ModelConfig) -> tuple[Graph, ...]:

@@ -81,7 +81,7 @@ def test_a_damaged_or_missing_file(table, tmp_path, name, content):
 
 def test_without_pyarrow(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.ipc", None)
-    with pytest.raises(SetieError, match=r"needs pyarrow; .*\[arrow\]"):
+    with pytest.raises(SetieError, match=r"needs pyarrow; run pip install pyarrow"):
         read(tmp_path / "in.parquet")
 
 

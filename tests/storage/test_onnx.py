@@ -5,8 +5,10 @@ import pickle
 import shutil
 from dataclasses import replace
 
+import onnx
 import pytest
 import torch
+from onnx.numpy_helper import to_array
 from span_cases import config_of, eager
 from tiny import ROOT, annotated, config_for, edit_json, reviews, untrained
 
@@ -83,6 +85,8 @@ def test_int8_is_close_and_the_same_in_any_batch(tagger, tmp_path):
     exact, rounded = scores(Extractor.load(tagger[1]).extract(RECORDS)), scores(extractor.extract(RECORDS))
     assert rounded != exact and len(rounded.keys() & exact) > 0.9 * len(exact)
     assert scores(record for each in RECORDS for record in extractor.extract(each)) == pytest.approx(rounded, abs=0.01)
+    weights = onnx.load(tmp_path / "setie-tag.onnx").graph.initializer
+    assert max(abs(to_array(each)).max() for each in weights if each.data_type == each.INT8) == 64  # safe without VNNI
     assert "ONNX Runtime, in int8" in (tmp_path / "README.md").read_text()
 
 

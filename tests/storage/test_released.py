@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from onnx_sample import filled
 from tiny import ROOT, reviews, run
 
 from fairseq_setie import Extractor, formats
@@ -65,6 +66,13 @@ def test_a_model_extracts_what_it_did(sample, stored, name):
     assert_same(
         Extractor.load(stored / name, "cpu", beam=8, threshold=THRESHOLDS.get(sample)).extract(expected), expected
     )
+
+
+@pytest.mark.parametrize("name", ["spans", "tagger"])
+def test_an_onnx_export_extracts_what_it_did(name, tmp_path):
+    folder = filled(name, tmp_path / "model")
+    expected = list(formats.read(folder / "expected.jsonl"))
+    assert_same(Extractor.load(folder, beam=8).extract(expected), expected)
 
 
 def test_the_data_holds_its_records_and_their_sources(sample):

@@ -1,4 +1,4 @@
-"""Linear layers that export as ONNX Runtime's int8 product. They round as those of `compute.precision` do."""
+"""Linear layers that export as ONNX Runtime's int8 product."""
 
 import torch
 import torch.nn.functional as F
@@ -7,13 +7,16 @@ from torch.onnx.ops import symbolic
 
 from ...compute.precision import quantised
 
+_HIGHEST_WEIGHT = 64
+"""A CPU without VNNI adds two products in 16 bits, which higher weights would overflow."""
+
 
 class OnnxInt8(nn.Module):
     """It can only be exported. Each row of the input has its own scale, so no row's result depends on the others."""
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        levels, scales = quantised(layer.weight)
+        levels, scales = quantised(layer.weight, _HIGHEST_WEIGHT)
         self.levels, self.scales, self.bias = nn.Buffer(levels.T.contiguous()), nn.Buffer(scales[:, 0]), layer.bias
         self.step, self.zero = nn.Buffer(torch.tensor(1 / 127)), nn.Buffer(torch.tensor(128, dtype=torch.uint8))
 
