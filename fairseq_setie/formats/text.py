@@ -21,7 +21,7 @@ _JSON = re.compile(r"""\s*(?:(?:\[\s*)?\{\s*(?:"[^"]*"\s*:|$)|\[\s*$)""")
 """The start of a JSON object or of an array of them."""
 _SUFFIXES = ".txt", ".md", ".txt.gz"
 _SAMPLE = 200
-"""The number of lines that are looked at for hard wrapping."""
+"""This many lines, and characters of each, are looked at for hard wrapping."""
 
 
 def read(path: Path) -> Iterator[Record]:
@@ -32,7 +32,8 @@ def read(path: Path) -> Iterator[Record]:
     sample = []
     for number, (_, line) in enumerate(read_lines(path, longest=MAX_CHARACTERS), 1):
         yield Record(str(number), line.removesuffix("\n"))
-        sample += [line] * (number <= _SAMPLE)
+        if number <= _SAMPLE:
+            sample.append(line[:_SAMPLE])
     if _is_wrapped_prose(sample):
         logger.warning(
             f"{name_of(path)}: this looks like hard-wrapped prose, but each line was read as a text of its own; "

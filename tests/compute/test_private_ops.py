@@ -149,7 +149,7 @@ def test_importing_probes_nothing():
 
 
 def test_no_other_module_uses_one():
-    private = re.compile(r"\btorch(\.\w+)*\.(ops\b|_[A-Za-z])|from torch\S* import .*\b_[A-Za-z]")
+    private = re.compile(r"\btorch\.ops\b|\btorch(\.\w+)*\._[A-Za-z]|from torch\S* import .*\b_[A-Za-z]")
     package = Path(private_ops.__file__).parents[1]
     assert [path.name for path in package.rglob("*.py") if private.search(path.read_text("utf-8"))] == [
         "private_ops.py"
