@@ -200,8 +200,9 @@ def test_a_checkpoint_stores_what_validation_tuned(trained):
 
 def test_an_export_is_self_contained(trained, tmp_path):
     run("setie", "export", trained[0] / "checkpoint_best.pt", tmp_path / "model")
-    assert {path.suffix for path in (tmp_path / "model").iterdir()} == {".json", ".safetensors"}
-    assert str(tmp_path.parent) not in (tmp_path / "model" / "setie-model.json").read_text()
+    assert {path.suffix for path in (tmp_path / "model").iterdir()} == {".json", ".md", ".safetensors"}
+    for name in "setie-model.json", "README.md":
+        assert str(tmp_path.parent) not in (tmp_path / "model" / name).read_text()
     texts = ["The soup was cold.", ""]
     assert Extractor.load(tmp_path / "model").extract(texts) == Extractor.load(
         trained[0] / "checkpoint_best.pt"
