@@ -1,6 +1,6 @@
 """The protocol for a kind of model: all that the rest of the project asks of one.
 
-A kind's own module imports torch only inside its methods, so that the commands can list the targets without it.
+A kind's own module imports torch and numpy only inside its methods, so that commands can list the targets without them.
 """
 
 from __future__ import annotations
@@ -95,10 +95,13 @@ class ModelKind(ABC):
     recipe: ClassVar[Recipe] = Recipe()
     links_titles: ClassVar[bool] = False
     """Whether the model reads the links from words to the passages that they name."""
-    graphs: ClassVar[tuple[Graph, ...]] = ()
-    """If `predict` asks nothing of its model but these, as of an `Engine`, the model can be exported to ONNX."""
     stock: dict[str, Any] | None = None
     """The options of a stock fairseq architecture, if the model is one."""
+
+    @property
+    def graphs(self) -> tuple[Graph, ...]:
+        """If `predict` asks nothing of its model but these, as of an `Engine`, the model can be exported to ONNX."""
+        return ()
 
     @abstractmethod
     def describe(self, backbone: str, target: str) -> tuple[Architecture, Tokenizer]:

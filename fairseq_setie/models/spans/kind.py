@@ -14,16 +14,14 @@ from ...targets.spans import Spans
 from ...text.sources import Source
 from ...text.tokenizer import Tokenizer
 from ..backbones.architecture import Architecture
-from ..batching import by_record
 from ..config import ModelConfig
 from ..generative import GenerativeKind
 from ..kind import Augmentation, Ordered, Recipe, Schedule, TrainingSources
-from .graphs import CANDIDATES, STEP
-from .predict import searched
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
+    from ..engines import Graph
     from ..validation import Validation
     from .batches import Batch
 
@@ -37,7 +35,13 @@ _BATCH_SIZES = {300: 4, 2000: 8, 10_000: 16, math.inf: 32}
 
 class SpansKind(GenerativeKind):
     targets = {"spans": Spans}  # noqa: RUF012 (the protocol declares it)
-    graphs = CANDIDATES, STEP
+
+    @property
+    def graphs(self) -> tuple[Graph, ...]:
+        from .graphs import CANDIDATES, STEP
+
+        return CANDIDATES, STEP
+
     recipe = Recipe(average=0.15, augmentation=Augmentation(typos=0.02, lower_case=0.15, joining=0.15))
 
     def describe(self, backbone: str, target: str) -> tuple[Architecture, Tokenizer]:
@@ -93,6 +97,9 @@ class SpansKind(GenerativeKind):
     def likely_sets(
         self, model: Any, config: ModelConfig, records: Sequence[Record], decoding: Decoding
     ) -> list[list[Sets]]:
+        from ..batching import by_record
+        from .predict import searched
+
         found = by_record(
             records, config.windowing, lambda sources: searched(model, _target(config), sources, decoding)
         )

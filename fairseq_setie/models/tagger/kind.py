@@ -14,12 +14,11 @@ from ...text.tokenizer import Tokenizer
 from ..backbones.architecture import Architecture
 from ..config import ModelConfig
 from ..kind import FairseqNames, ModelKind, Recipe, TrainingSources
-from .graphs import TAG
-from .predict import predict
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
+    from ..engines import Graph
     from ..validation import Validation
 
 _LEARNING_RATES = {512: 1.5e-4, 768: 5e-5, math.inf: 1e-5}
@@ -32,7 +31,12 @@ class TaggerKind(ModelKind):
     fairseq = FairseqNames("tagging", "crf_tagger", ("crf_focal",))
     recipe = Recipe("fixed", patience=5, negatives=False, orderings=False)  # it learns to say none from every O
     links_titles = True
-    graphs = (TAG,)
+
+    @property
+    def graphs(self) -> tuple[Graph, ...]:
+        from .graphs import TAG
+
+        return (TAG,)
 
     def describe(self, backbone: str, target: str) -> tuple[Architecture, Tokenizer]:
         from ..backbones import pretrained
@@ -72,6 +76,8 @@ class TaggerKind(ModelKind):
         return {"batch": Sentences.of([each.source for each in examples]), "tags": tags, "ntokens": len(tags)}
 
     def predict(self, model: Any, config: ModelConfig, records: Sequence[Record], decoding: Decoding) -> list[Record]:
+        from .predict import predict
+
         return predict(model, config, records, decoding)
 
     def check(self, decoding: Decoding) -> None:
