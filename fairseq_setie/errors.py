@@ -1,7 +1,7 @@
 """The one exception that users are meant to see."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Container, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 _NOT_IN_LIGHT_INSTALL = {"fairseq", "huggingface_hub", "Levenshtein", "onnx_ir", "safetensors", "torch", "transformers"}
 
@@ -40,14 +40,20 @@ def undamaged(origin: object) -> Iterator[None]:
 
 
 @contextmanager
-def needing_full_install() -> Iterator[None]:
-    """Turn the lack of a package that the light install leaves out into a `SetieError`."""
+def needing_packages(names: Container[str | None], message: str) -> Iterator[None]:
+    """Turn the lack of one of these packages into a `SetieError`. Its name takes the place of `{}` in `message`."""
     try:
         yield
     except ModuleNotFoundError as error:
-        if error.name not in _NOT_IN_LIGHT_INSTALL:
+        if error.name not in names:
             raise
-        raise SetieError(
-            f"this needs {error.name}, which is not installed. The light install runs only folders from "
-            "`setie export --onnx`; for all else, run pip install . in a clone, with Python 3.10 to 3.12"
-        ) from None
+        raise SetieError(message.format(error.name)) from None
+
+
+def needing_full_install() -> AbstractContextManager[None]:
+    """Turn the lack of a package that the light install leaves out into a `SetieError`."""
+    return needing_packages(
+        _NOT_IN_LIGHT_INSTALL,
+        "this needs {}, which is not installed. The light install runs only folders from "
+        "`setie export --onnx`; for all else, run pip install . in a clone, with Python 3.10 to 3.12",
+    )

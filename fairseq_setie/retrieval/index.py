@@ -1,12 +1,12 @@
 """What retrieval asks of an index, and the choice between the back ends: a folder, or an OpenSearch URL."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from ..errors import SetieError
+from ..errors import needing_packages
 from .corpora import Document
 
 FORMAT_VERSION = 1
@@ -88,12 +88,6 @@ def shown(location: str | Path) -> str:
     return re.sub(r"(?s)://.*@", "://", str(location), count=1)
 
 
-@contextmanager
-def needing_extra() -> Iterator[None]:
+def needing_extra() -> AbstractContextManager[None]:
     """Turn a missing package of the `retrieval` extra into a `SetieError` that says how to install it."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        if error.name not in _EXTRA:
-            raise
-        raise SetieError(f"retrieval needs {error.name}; in a clone, run pip install '.[retrieval]'") from None
+    return needing_packages(_EXTRA, "retrieval needs {}; in a clone, run pip install '.[retrieval]'")
