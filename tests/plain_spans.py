@@ -19,7 +19,7 @@ def bucket(size):
 def best(scores, forced, usual):
     ranked = sorted(scores, key=lambda each: (each not in forced, -float(scores[each].detach())))
     likely = sum(each in forced or scores[each] > -3 for each in scores)
-    return ranked[: max(len(forced), min(max(likely, usual), 4 * usual))]
+    return ranked[: max(len(forced), min(max(likely, usual), usual + len(forced)))]
 
 
 def cross_entropy(log_odds, gold):

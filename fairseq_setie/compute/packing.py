@@ -1,6 +1,6 @@
 """Batches without padding: rows end to end, and the grid that attention pads them to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TypeVar
 
@@ -18,6 +18,14 @@ def moved(tensor: Tensor, device: torch.device) -> Tensor:
     return tensor.to(device, non_blocking=torch.device(device).type == "cuda")
 
 
+def grown(tensor: Tensor, *shape: int, value: int = 0) -> Tensor:
+    """`tensor` on the host, with its first axes filled up to `shape` with `value`."""
+    array = tensor.numpy()
+    larger = np.full((*shape, *array.shape[len(shape) :]), value, array.dtype)
+    larger[tuple(map(slice, array.shape))] = array
+    return torch.from_numpy(larger)
+
+
 @dataclass(frozen=True)
 class Movable:
     """A dataclass of tensors and other `Movable`s, which `to` copies to a device."""
@@ -27,6 +35,11 @@ class Movable:
         return replace(
             self, **{name: moved(x, device) if isinstance(x, Tensor) else x.to(device) for name, x in parts.items()}
         )
+
+    def tensors(self) -> Iterator[Tensor]:
+        for each in fields(self):
+            part = getattr(self, each.name)
+            yield from [part] if isinstance(part, Tensor) else part.tensors()
 
 
 @dataclass(frozen=True)
@@ -65,6 +78,13 @@ class Packing(Movable):
         mask = np.arange(width) < used[used > 0, None]
         return cls.on(torch.from_numpy(cells), torch.from_numpy(mask))
 
+    def grown(self, rows: int, lines: int, width: int) -> "Packing":
+        """A packing of more `rows` on a larger grid. The new rows all lie in the first cell of its last line."""
+        owners, columns = grown(self.owners, rows, value=lines - 1), grown(self.columns, rows)
+        mask = grown(self.mask, lines, width)
+        mask[:, 0] = True  # so that attention has a key on every line
+        return Packing(owners, columns, owners * width + columns, mask)
+
     def pad(self, rows: Tensor) -> Tensor:
         """[rows, …] to [S, width, …]"""
         grid = rows.new_zeros(self.mask.numel(), *rows.shape[1:]).index_copy_(0, self.cells, rows)
@@ -86,6 +106,15 @@ class Sources(Movable):
     @classmethod
     def of(cls, sources: Sequence[Sequence[int]]) -> "Sources":
         return cls(torch.tensor([id for ids in sources for id in ids]), Packing.of([len(ids) for ids in sources]))
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        count, longest = self.packing.mask.shape
+        return {"sources": count, "subwords": len(self.ids), "longest": longest}
+
+    def padded(self, sizes: dict[str, int]) -> "Sources":
+        packing = self.packing.grown(sizes["subwords"], sizes["sources"], sizes["longest"])
+        return Sources(grown(self.ids, sizes["subwords"]), packing)
 
 
 def padded(rows: Sequence[Sequence[int]], value: int) -> Tensor:

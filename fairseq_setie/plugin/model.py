@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional
 
@@ -12,7 +13,9 @@ from torch import nn
 
 from .. import storage
 from ..compute.private_ops import lerp_all_
+from ..compute.replay import Replayed
 from ..errors import SetieError
+from ..models.backbones.table import family_of
 from .options import option
 
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ class SetieConfig(FairseqDataclass):
     start_from: Optional[str] = option(
         None, "a checkpoint or exported model to start from; its schema and target may differ"
     )
+    no_cuda_graph: bool = option(False, "on one GPU, launch each kernel of an update from Python, which is slower")
 
 
 class TrainedModel(BaseFairseqModel):
@@ -60,9 +64,16 @@ class TrainedModel(BaseFairseqModel):
     def after_update(self, earlier_updates: int) -> None:
         """Called after each step of the optimizer."""
         if hasattr(self, "learner"):
-            pairs = zip(self.core.parameters(), self.learner.parameters(), strict=True)
-            means, latest = zip(*(pair for pair in pairs if pair[1].requires_grad), strict=True)
-            lerp_all_(means, latest, 1 / (1 + self.average * earlier_updates))
+            lerp_all_(*self._means_and_latest, 1 / (1 + self.average * earlier_updates))
+
+    @cached_property
+    def _means_and_latest(self) -> tuple[list[nn.Parameter], list[nn.Parameter]]:
+        pairs = [
+            pair
+            for pair in zip(self.core.parameters(), self.learner.parameters(), strict=True)
+            if pair[1].requires_grad
+        ]
+        return [mean for mean, _ in pairs], [latest for _, latest in pairs]
 
 
 @register_model("setie", dataclass=SetieConfig)
@@ -98,4 +109,19 @@ class SetieModel(TrainedModel):
             self.learner.load_state_dict(self.core.state_dict())
 
     def forward(self, batch: Any) -> Any:
-        return (self.policy if self.training else self.core)(batch)
+        return (self._learning if self.training else self.core)(batch)
+
+    @cached_property
+    def _learning(self) -> Any:
+        """What computes an update: on one GPU and our own layers, a CUDA graph."""
+        is_alone = next(self.parameters()).is_cuda and not torch.distributed.is_initialized()
+        replays = is_alone and family_of(self.core.architecture).packed and not self.cfg.no_cuda_graph
+        return Replayed(self.policy) if replays else self.policy
+
+    # fairseq calls these two twice in each update. Going through all modules would take as long as a GPU's update.
+
+    def train(self, mode: bool = True) -> "SetieModel":
+        return self if mode == self.training else super().train(mode)
+
+    def set_num_updates(self, num_updates: int) -> None:
+        """No module of ours needs it."""

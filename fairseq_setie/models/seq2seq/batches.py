@@ -7,8 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...compute.packing import Movable, Packing, Sources, padded
+from ...compute.packing import Movable, Packing, Sources, grown, padded
+from ...compute.replay import Paddable, Sizes
 from ...decoding.search import START
+
+_SMALL = {"subwords": 4096, "longest": 256, "nodes": 4096, "largest_tree": 512}
+"""The most that a small batch has."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Nodes(Movable):
 
 
 @dataclass(frozen=True)
-class Batch(Movable):
+class Batch(Paddable):
     sources: Sources
     nodes: Nodes
     targets: Tensor
@@ -83,3 +87,32 @@ class Batch(Movable):
     def mask(self) -> Tensor:
         """[O, L] False where `targets` is padding."""
         return torch.arange(self.targets.size(1), device=self.lengths.device) < self.lengths[:, None]
+
+    @property
+    def sizes(self) -> Sizes:
+        (orderings, steps), (shelves, largest) = self.targets.shape, self.nodes.shelves.mask.shape
+        own = {"nodes": len(self.nodes.ids), "largest_tree": largest, "shelves": shelves}
+        return self.sources.sizes | own | {"orderings": orderings, "steps": steps}
+
+    @property
+    def is_small(self) -> bool:
+        sizes = self.sizes
+        return all(sizes[axis] <= most for axis, most in _SMALL.items())
+
+    def padded(self, sizes: Sizes) -> "Batch":
+        nodes, count, width, orderings = self.nodes, sizes["nodes"], sizes["largest_tree"], sizes["orderings"]
+        return Batch(
+            self.sources.padded(sizes),
+            Nodes(
+                grown(nodes.ids, count),
+                grown(nodes.depths, count),
+                grown(nodes.mask, count, width),
+                nodes.packing.grown(count, sizes["sources"], width),
+                nodes.shelves.grown(count, sizes["shelves"], width),
+            ),
+            *(grown(each, orderings, sizes["steps"]) for each in (self.targets, self.paths)),
+            *(grown(each, orderings) for each in (self.lengths, self.sample_ids)),
+        )
+
+    def unpadded(self, output: Tensor) -> Tensor:
+        return output[: self.targets.size(0), : self.targets.size(1)]

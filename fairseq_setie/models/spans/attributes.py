@@ -11,22 +11,23 @@ from ...targets.spans import Spans, offsets
 from ...text.sources import Source
 
 Rows = TypeVar("Rows", bound=Any)
-_COLUMNS = [[0, 1, 3, 4], [0, 1, 0, 1], [3, 4, 3, 4]]
 
 
-def attributed_spans(rows: Rows) -> Rows:
+def attributed_spans(rows: Rows, stack: Callable[..., Rows]) -> Rows:
     """[…, 3, 4] For the candidates `rows` […, 7], the first and last position of a head and of a tail.
 
     The three are the candidate's own, then its head alone and its tail alone, which a link may bring with it.
+    `stack` is that of numpy or of torch.
     """
-    return rows[..., _COLUMNS]
+    head, tail = rows[..., 0:2], rows[..., 3:5]
+    return stack([head, tail, head, head, tail, tail], -2).reshape(*rows.shape[:-1], 3, 4)
 
 
 def distributions(
     target: Spans, source: Source, rows: np.ndarray, log_probs: np.ndarray
 ) -> Callable[[Object], Distributions]:
     """The attributes of any object made of the candidates `rows` [C, 7], whose values have `log_probs` [C, 3, V]."""
-    ends = attributed_spans(rows).reshape(-1, 4).tolist()
+    ends = attributed_spans(rows, np.stack).reshape(-1, 4).tolist()
     places = ((offsets(a, b, source), offsets(c, d, source)) for a, b, c, d in ends)
     table = dict(zip(places, log_probs.reshape(-1, log_probs.shape[-1]), strict=False))  # less padding
 

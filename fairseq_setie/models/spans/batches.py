@@ -2,14 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from ...compute.packing import Movable, Packing, Sources, padded
-from ...targets.spans import Candidate
+from ...compute.packing import Movable, Packing, Sources, grown, padded
+from ...compute.replay import Paddable, Sizes
+from ...targets.spans import NO_LINK, Candidate
 from ...text.sources import Source
 from .graphs import text_inputs
+
+_SMALL = {"subwords": 4096, "longest": 256, "steps": 64}
+"""The most that a small batch has."""
+
+
+class Scored(NamedTuple):
+    """What the model gives for a `Batch`."""
+
+    log_probs: Tensor
+    """[O, L] Of each step of each ordering, and 0 for padding."""
+    candidate_losses: Tensor
+    """[S] The loss of the scores of the spans, the pairs and the attributes."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,19 @@ class Texts(Movable):
         """The most subwords of a source."""
         return self.sources.packing.mask.size(1)
 
+    @property
+    def sizes(self) -> Sizes:
+        return self.sources.sizes | {"spans": len(self.spans), "most_spans": self.packing.mask.size(1)}
+
+    def padded(self, sizes: Sizes) -> "Texts":
+        return Texts(
+            self.sources.padded(sizes),
+            grown(self.in_context, sizes["subwords"]),
+            *(grown(each, sizes["sources"]) for each in (self.offsets, self.words)),
+            grown(self.spans, sizes["spans"]),
+            self.packing.grown(sizes["spans"], sizes["sources"], sizes["most_spans"]),
+        )
+
 
 @dataclass(frozen=True)
 class Gold(Movable):
@@ -56,11 +83,13 @@ class Gold(Movable):
     """[G, 2]"""
     links: Tensor
     """[G]"""
+    linked: Tensor
+    """[gold links] The indices of those that have a link."""
 
     @classmethod
     def none(cls, device: torch.device) -> "Gold":
         """That of extraction."""
-        return cls(*(torch.zeros(shape, dtype=torch.long, device=device) for shape in ([0], [0, 2], [0, 2], [0])))
+        return cls(*(torch.zeros(0, *rest, dtype=torch.long, device=device) for rest in ([], [2], [2], [], [])))
 
     @classmethod
     def of(cls, candidates: Sequence[tuple[int, Candidate]], texts: Texts) -> "Gold":
@@ -76,11 +105,21 @@ class Gold(Movable):
             return owners * base**2 + (spans[..., 0] * base + spans[..., 1]) * (spans[..., 0] != implicit[owners])
 
         found = torch.searchsorted(keys(texts.packing.owners, texts.spans), keys(owners, ends))
-        return cls(owners[:, 0], texts.packing.columns[found], ends[..., 2], links[:, 0])
+        linked = (links[:, 0] != NO_LINK).nonzero()[:, 0]
+        return cls(owners[:, 0], texts.packing.columns[found], ends[..., 2], links[:, 0], linked)
+
+    def padded(self, sizes: Sizes) -> "Gold":
+        """The padding belongs to the last source, which is padding too."""
+        count = sizes["gold"]
+        return Gold(
+            grown(self.owners, count, value=sizes["sources"] - 1),
+            *(grown(each, count) for each in (self.spans, self.tags, self.links)),
+            grown(self.linked, count, value=count - 1),
+        )
 
 
 @dataclass(frozen=True)
-class Batch(Movable):
+class Batch(Paddable):
     texts: Texts
     gold: Gold
     steps: Tensor
@@ -120,3 +159,30 @@ class Batch(Movable):
     def sample_ids(self) -> Tensor:
         """[O] Each ordering's source."""
         return self.orderings.owners
+
+    @property
+    def sizes(self) -> Sizes:
+        (orderings, steps), most = self.steps.shape, self.orderings.mask.size(1)
+        own = {"orderings": orderings, "steps": steps, "most_orderings": most, "values": len(self.values)}
+        return self.texts.sizes | own | {"gold": len(self.gold.owners)}
+
+    @property
+    def is_small(self) -> bool:
+        sizes = self.sizes
+        return all(sizes[axis] <= most for axis, most in _SMALL.items())
+
+    def padded(self, sizes: Sizes) -> "Batch":
+        orderings, values = sizes["orderings"], grown(self.values, sizes["values"])
+        values[len(self.values) :, 0] = sizes["gold"] - 1
+        return Batch(
+            self.texts.padded(sizes),
+            self.gold.padded(sizes),
+            grown(self.steps, orderings, sizes["steps"], value=-1),
+            grown(self.lengths, orderings),
+            self.orderings.grown(orderings, sizes["sources"], sizes["most_orderings"]),
+            values,
+        )
+
+    def unpadded(self, output: Scored) -> Scored:
+        orderings, steps = self.steps.shape
+        return Scored(output.log_probs[:orderings, :steps], output.candidate_losses[: self.size])

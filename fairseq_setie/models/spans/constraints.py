@@ -3,13 +3,11 @@
 A tagged span is a row of (first, last, tag), and a candidate a row of its head, its tail and its link.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from ...compute.packing import Movable
 from ...records import ENTITY, RELATION
 from ...schema import MULTIPLE_RELATIONS, MULTIPLE_TYPES, OVERLAPS, SELF_RELATIONS
 from ...targets.tagset import FILLER, TagSet
@@ -25,45 +23,26 @@ def contacts(one: Tensor, other: Tensor) -> Tensor:
     return ((first <= other_last) & (other_first <= last)).long() + same_span + (same_span & (tag == other_tag))
 
 
-@dataclass(frozen=True)
-class Constraints(Movable):
-    placements: Tensor
-    """[2, tags] Whether an implicit argument can have a tag, and whether a span of the text can."""
-    objects: Tensor
-    """[tags] Whether a span with this tag is a candidate by itself."""
-    entities: Tensor
-    """[tags]"""
-    heads: Tensor
-    tails: Tensor
-    """[tags, links] Whether a link can start at a tag, and whether it can end at one."""
-    symmetric: Tensor
-    """[links]"""
-    irreflexive: Tensor
-    """[links] Whether a link must join two different spans."""
-    exclusive: Tensor
-    """[links + 1] Whether two spans with this link can have no other such link. The last entry is for no link."""
-    clashes: Tensor
-    """[contacts] Whether two entities cannot lie so."""
-
-    @classmethod
-    def of(cls, tagset: TagSet) -> "Constraints":
+class Constraints(nn.Module):
+    def __init__(self, tagset: TagSet) -> None:
+        super().__init__()
         tags, links, forbid = tagset.tags, tagset.links, tagset.schema.forbid
-
-        def mask(values: list[Any]) -> Tensor:
-            return torch.tensor(values, dtype=torch.bool)
-
         ends = [(set(link.heads), set(link.tails)) for link in links]
-        return cls(
-            placements=mask([[tag in each for tag in tags] for each in (tagset.implicit, tagset.explicit)]),
-            objects=mask([tag.kind != FILLER for tag in tags]),
-            entities=mask([tag.kind == ENTITY for tag in tags]),
-            heads=mask([[tag in heads for heads, _ in ends] for tag in tags]),
-            tails=mask([[tag in tails for _, tails in ends] for tag in tags]),
-            symmetric=mask([link.symmetric for link in links]),
-            irreflexive=mask([link.kind == RELATION and SELF_RELATIONS in forbid for link in links]),
-            exclusive=mask([*(link.kind == RELATION and MULTIPLE_RELATIONS in forbid for link in links), False]),
-            clashes=mask([False, OVERLAPS in forbid, MULTIPLE_TYPES in forbid, False]),
-        )
+        self.placements = _mask([[tag in each for tag in tags] for each in (tagset.implicit, tagset.explicit)])
+        """[2, tags] Whether an implicit argument can have a tag, and whether a span of the text can."""
+        self.objects = _mask([tag.kind != FILLER for tag in tags])
+        """[tags] Whether a span with this tag is a candidate by itself."""
+        self.entities = _mask([tag.kind == ENTITY for tag in tags])
+        self.heads = _mask([[tag in heads for heads, _ in ends] for tag in tags])
+        self.tails = _mask([[tag in tails for _, tails in ends] for tag in tags])
+        """[tags, links] Whether a link can start at a tag, and whether it can end at one."""
+        self.symmetric = _mask([link.symmetric for link in links])
+        self.irreflexive = _mask([link.kind == RELATION and SELF_RELATIONS in forbid for link in links])
+        """[links] Whether a link must join two different spans."""
+        self.exclusive = _mask([*(link.kind == RELATION and MULTIPLE_RELATIONS in forbid for link in links), False])
+        """[links + 1] Whether two spans with this link can have no other such link. The last entry is for no link."""
+        self.clashes = _mask([False, OVERLAPS in forbid, MULTIPLE_TYPES in forbid, False])
+        """[contacts] Whether two entities cannot lie so."""
 
     def pairs(self, tagged: Tensor) -> Tensor:
         """[S, M, M] Whether some link could lead from one of the `tagged` spans [S, M, 3] to another."""
@@ -95,3 +74,8 @@ class Constraints(Movable):
         for pair, contact in zip(pairs, touching, strict=True):
             excluded |= self.clash(*pair, contact)
         return touching, excluded
+
+
+def _mask(values: list[Any]) -> Tensor:
+    """It moves with the model, and is not stored."""
+    return nn.Buffer(torch.tensor(values, dtype=torch.bool), persistent=False)

@@ -1,7 +1,5 @@
 """The encoder, the proposer, the generator and the scorer of attributes, put together."""
 
-from typing import NamedTuple
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -12,19 +10,13 @@ from ..backbones.architecture import Architecture
 from ..backbones.encoders import build_encoder
 from ..engines.pytorch import TorchEngine
 from .attributes import attributed_spans
-from .batches import Batch, Gold, Texts
+from .batches import Batch, Gold, Scored, Texts
 from .constraints import Constraints
 from .generator import Generator, Tables
 from .graphs import WIDTH
 from .proposal import Proposal, Proposer
+from .pruning import Pruner
 from .scorers import AttributeScorer
-
-
-class Scored(NamedTuple):
-    log_probs: Tensor
-    """[O, L] Of each step of each ordering, and 0 for padding."""
-    candidate_losses: Tensor
-    """[S] The loss of the scores of the spans, the pairs and the attributes."""
 
 
 class SpanModel(TorchEngine):
@@ -32,7 +24,7 @@ class SpanModel(TorchEngine):
 
     def __init__(self, architecture: Architecture, tagset: TagSet, dropout: float = 0.0) -> None:
         super().__init__()
-        self.architecture, self.constraints = architecture, Constraints.of(tagset)
+        self.architecture, self.constraints = architecture, Constraints(tagset)
         self.encoder, self.dropout = build_encoder(architecture, dropout), Dropout(dropout)
         self.proposer = Proposer(architecture.width, WIDTH, len(tagset.tags), len(tagset.links), 2 * dropout)
         self.generator = Generator(WIDTH, dropout)
@@ -40,7 +32,7 @@ class SpanModel(TorchEngine):
 
     def forward(self, batch: Batch) -> Scored:
         batch = batch.to(self.device)
-        proposal, tables = self.propose(batch.texts, batch.gold)
+        proposal, tables = self.propose(batch.texts, batch.gold, batch.steps.size(1))
         count, packing = tables.log_odds.size(1), batch.orderings
         with torch.autocast(self.device.type, enabled=False):
             targets = F.pad(proposal.gold, (0, 1), value=count)[batch.steps]
@@ -55,17 +47,19 @@ class SpanModel(TorchEngine):
             losses = losses.index_add(0, owners, -proposal.attributes[owners, proposal.gold[gold], 0, values])
         return Scored(log_probs.gather(2, targets[..., None])[..., 0] * is_step, losses)
 
-    def propose(self, texts: Texts, gold: Gold) -> tuple[Proposal, Tables]:
-        """The candidates of `texts`, with `gold` among them, and what the generator needs of them."""
-        constraints = self.constraints.to(self.device)
+    def propose(self, texts: Texts, gold: Gold, most_gold: int | None = None) -> tuple[Proposal, Tables]:
+        """The candidates of `texts`, with `gold` among them, and what the generator needs of them.
+
+        Training gives `most_gold`, which the number of gold candidates of no source exceeds.
+        """
         states = self.dropout(self.encoder(texts.sources, texts.in_context)).to(self.generator.aligned.dtype)
         with torch.autocast(self.device.type, enabled=False):
-            proposal = self.proposer(states, texts, constraints, gold)
+            proposal = self.proposer(states, Pruner(texts, most_gold), self.constraints, gold)
             if self.attributes:
-                ends = attributed_spans(proposal.candidates.rows) + texts.offsets[:, None, None, None]
+                ends = attributed_spans(proposal.candidates.rows, torch.stack) + texts.offsets[:, None, None, None]
                 log_probs = self.attributes(states, *ends.flatten(0, 2).chunk(2, 1), texts.longest)
                 proposal = proposal._replace(attributes=log_probs.unflatten(0, ends.shape[:3]))
-            return proposal, self.generator.tables(proposal.candidates, constraints)
+            return proposal, self.generator.tables(proposal.candidates, self.constraints)
 
     def candidates(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         """The graph `CANDIDATES`. Without attributes, V is 0."""

@@ -6,11 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ...compute.packing import Packing
 from ...targets.spans import NO_LINK
-from .batches import Gold, Texts
+from .batches import Gold
 from .constraints import Constraints
-from .pruning import Kept, prune
+from .pruning import Kept, Pruner
 from .scorers import PairScorer, SpanScorer
 
 
@@ -56,19 +55,18 @@ class Proposer(nn.Module):
         self.spans = SpanScorer(encoder_width, width, tags)
         self.pairs = PairScorer(encoder_width, width, links, dropout) if links else None
 
-    def forward(self, states: Tensor, texts: Texts, constraints: Constraints, gold: Gold) -> Proposal:
+    def forward(self, states: Tensor, prune: Pruner, constraints: Constraints, gold: Gold) -> Proposal:
         """The candidates for `states` [T, D]. They include `gold`, which is empty in extraction."""
-        tagged, words = self._tagged_spans(states, texts, constraints, gold)
+        tagged, words = self._tagged_spans(states, prune, constraints, gold)
         is_object = tagged.possible & constraints.objects[tagged.rows[..., 2:3]]
         stages, gold_cells = [tagged._replace(possible=is_object)], tagged.gold[:, 0]
         if self.pairs:
-            stages.append(pairs := self._pairs(self.pairs, states, texts, constraints, gold, tagged, words))
-            is_link = gold.links != NO_LINK
-            link_cells = words.size(1) + pairs.gold * pairs.log_odds.size(2) + gold.links[is_link]
-            gold_cells = gold_cells.masked_scatter(is_link, link_cells)
+            stages.append(pairs := self._pairs(self.pairs, states, prune, constraints, gold, tagged, words))
+            link_cells = words.size(1) + pairs.gold * pairs.log_odds.size(2) + gold.links[gold.linked]
+            gold_cells = gold_cells.index_copy(0, gold.linked, link_cells)
         log_odds = torch.cat([stage.log_odds.flatten(1) for stage in stages], 1)
         possible = torch.cat([stage.possible.flatten(1) for stage in stages], 1)
-        kept = prune(log_odds, possible, _marked(possible, gold.owners, gold_cells), _usual(texts))
+        kept = prune(log_odds, possible, _marked(possible, gold.owners, gold_cells))
 
         # A cell names a tagged span or, beyond those, a pair and a link.
         beyond, links = kept.cells - words.size(1), stages[-1].log_odds.size(2)
@@ -83,9 +81,10 @@ class Proposer(nn.Module):
         return Proposal(candidates, kept.slots(gold.owners, gold_cells), losses)
 
     def _tagged_spans(
-        self, states: Tensor, texts: Texts, constraints: Constraints, gold: Gold
+        self, states: Tensor, prune: Pruner, constraints: Constraints, gold: Gold
     ) -> tuple[_Stage, Tensor]:
         """The likeliest spans with their tags, and the number of words [S, M] of each."""
+        texts = prune.texts
         packing, (firsts, lasts, words) = texts.packing, texts.spans.unbind(1)
         offsets = texts.offsets[packing.owners]
         vectors, log_odds = self.spans(states, offsets + firsts, offsets + lasts, words, texts.longest)
@@ -95,7 +94,7 @@ class Proposer(nn.Module):
         is_gold = _marked(possible, gold.owners[:, None], gold_cells)
         forced = is_gold.clone()
         forced[:, :tags] |= possible[:, :tags]  # implicit arguments are always kept
-        kept = prune(log_odds, possible, forced, _usual(texts))
+        kept = prune(log_odds, possible, forced, implicit=tags)
 
         numbers = packing.pad(torch.arange(words.size(0), device=words.device)).gather(1, kept.cells // tags)
         tag = kept.cells % tags
@@ -108,30 +107,29 @@ class Proposer(nn.Module):
         self,
         scorer: PairScorer,
         states: Tensor,
-        texts: Texts,
+        prune: Pruner,
         constraints: Constraints,
         gold: Gold,
         tagged: _Stage,
         words: Tensor,
     ) -> _Stage:
         """The likeliest pairs of the `tagged` spans, with the log-odds of each link."""
-        spans, mask, count = tagged.rows[..., :3], tagged.possible[..., 0], words.size(1)
+        texts, spans, mask, count = prune.texts, tagged.rows[..., :3], tagged.possible[..., 0], words.size(1)
         log_probs = F.logsigmoid(tagged.log_odds[..., 0])
         both = (log_probs[:, :, None] + log_probs[:, None]).flatten(1)
         # Pairs are pruned by a rough score. Its last term keeps a pair from tying with its reverse.
         distances = (spans[:, :, None, 0] - spans[:, None, :, 0]).abs()
         rough = both + (log_probs[:, :, None] / 1000 - distances.log1p() / 2).flatten(1)
         possible = (constraints.pairs(spans) & mask[:, :, None] & mask[:, None]).flatten(1)
-        is_link = gold.links != NO_LINK
-        owners, ends = gold.owners[is_link], tagged.gold[is_link]
+        owners, ends = gold.owners[gold.linked], tagged.gold[gold.linked]
         gold_cells = ends[:, 0] * count + ends[:, 1]
-        kept = prune(rough, possible, _marked(possible, owners, gold_cells), 8 * _usual(texts))
+        kept = prune(rough, possible, _marked(possible, owners, gold_cells), times=8)
 
-        # Padding is not scored: `pairs` indexes the tagged spans of all sources, end to end.
+        # `pairs` indexes the tagged spans of all sources, end to end.
         heads = Kept(kept.cells // count, kept.mask)
         tails = Kept(kept.cells - heads.cells * count, kept.mask)  # ONNX export lacks % by a variable size
         starts = torch.arange(words.size(0), device=words.device)[:, None, None] * count
-        packing = Packing.on(kept.mask.flatten().nonzero()[:, 0], kept.mask)
+        packing = prune.packing(kept)
         pairs = packing.pack(torch.stack([heads.cells, tails.cells], 2) + starts)
         placed = torch.cat([spans[..., :2] + texts.offsets[:, None, None], words[..., None]], 2).flatten(0, 1)
         tags = F.embedding(spans[..., 2].flatten(), self.spans.classes.embedding)
@@ -139,22 +137,18 @@ class Proposer(nn.Module):
         joined = spans.flatten(0, 1)[pairs]
         allowed = constraints.links(joined[:, 0], joined[:, 1], is_explicit=placed[pairs[:, 0], 2] > 0)
         vectors, logits, allowed = map(packing.pad, (vectors, logits, allowed))
+        allowed = allowed & kept.mask[..., None]
 
         log_odds, slots = logits + kept.of(both)[..., None], kept.slots(owners, gold_cells)
-        is_gold = _marked(allowed, owners, slots, gold.links[is_link])
+        is_gold = _marked(allowed, owners, slots, gold.links[gold.linked])
         rows = torch.cat([heads.of(spans), tails.of(spans)], 2)
         return _Stage(rows, log_odds, allowed, vectors, slots, _losses(log_odds, is_gold, allowed))
-
-
-def _usual(texts: Texts) -> Tensor:
-    """[S] How many tagged spans, and how many candidates, are kept at least."""
-    return 12 + texts.words // 2
 
 
 def _marked(like: Tensor, *indices: Tensor) -> Tensor:
     mask = torch.zeros_like(like)
     if indices[0].numel():  # so that all work on the gold drops out of an exported graph
-        mask[indices] = True
+        mask[indices] = mask.new_ones(())  # a plain True would be copied from the host
     return mask
 
 

@@ -106,7 +106,8 @@ class AttributeScorer(nn.Module):
         self.sizes = list(Counter(value[:2] for value in tagset.values).values())
         """The number of values of each attribute."""
         words = [{(*value[:2], word) for word in tagset.words_of(value)} for value in tagset.values]
-        self.spelling = torch.tensor([[word in each for word in tagset.words] for each in words])
+        spelling = torch.tensor([[word in each for word in tagset.words] for each in words])
+        self.spelling = nn.Buffer(spelling, persistent=False)
         """[V, words] Whether a value has a word."""
 
     def forward(self, states: Tensor, heads: Tensor, tails: Tensor, longest: int) -> Tensor:
