@@ -72,13 +72,29 @@ def variants(gold: list[Record]) -> Iterator[tuple[str, list[Record]]]:
         yield name, [rewritten(each, change(each.text)) for each in grouped(typed, 4)]
 
 
+def without_stops(record: Record) -> Record:
+    """No span ends in a full stop. CoNLL04 has "Texas." as one token, which no raw text can tell from "Texas"."""
+
+    def cut(old: Argument) -> Argument:
+        spans = [(start, start + (len(record.text[start:end].rstrip(". ")) or 1)) for start, end in old.spans]
+        return Argument.at(record.text, old.role, spans, old.type)
+
+    objects = tuple(replace(item, arguments=tuple(map(cut, item.arguments))) for item in record.objects)
+    return replace(record, objects=objects)
+
+
+def f1(gold: list[Record], found: list[Record]) -> float:
+    return evaluate(gold, found, Rule.for_gold(gold))[0].counts.f1
+
+
 def invariance(extractor: Extractor, gold: list[Record]) -> None:
-    print("| Text | F1 | Share of the first |\n|---|--:|--:|")
-    clean = 0.0
+    print("| Text | F1 | Share of the first | The share if final stops do not count |\n|---|--:|--:|--:|")
+    clean = None
     for name, records in variants(gold):
-        f1 = evaluate(records, extractor.extract(records), Rule.for_gold(records))[0].counts.f1
-        clean = clean or f1
-        print(f"| {name} | {f1:.1f} | {f1 / clean:.2f} |", flush=True)
+        found = extractor.extract(records)
+        exact, stopless = f1(records, found), f1([*map(without_stops, records)], [*map(without_stops, found)])
+        clean = clean or (exact, stopless)
+        print(f"| {name} | {exact:.1f} | {exact / clean[0]:.2f} | {stopless / clean[1]:.2f} |", flush=True)
 
 
 def wording(extractor: Extractor) -> None:
@@ -113,7 +129,7 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("gold", type=Path, help="single sentences")
     parser.add_argument("--format", default="jsonl")
-    parser.add_argument("--precision", default="fp32")
+    parser.add_argument("--precision")
     parser.add_argument("--time", action="store_true", help="instead, time a document against its sentences")
     args = parser.parse_args()
     extractor, gold = Extractor.load(args.model, precision=args.precision), list(formats.read(args.gold, args.format))

@@ -1,9 +1,9 @@
-"""Extraction speed, text in to records out, beside `transformers.generate` and CTranslate2.
+"""Extraction speed, text in to records out, beside a bare encoder, `transformers.generate` and CTranslate2.
 
-    python benchmarks/extraction.py POINTER_MODEL TEXT_MODEL ASTE_FILE [--sentences N] [--singly N]
+    python benchmarks/extraction.py SPANS_MODEL POINTER_MODEL TEXT_MODEL GOLD [--format FORMAT] [--sentences N]
 
-The models are exported BART folders; the peers run the weights of TEXT_MODEL. All use the same threads, which
-OMP_NUM_THREADS sets, and the GPU if there is one. Nothing is downloaded.
+The models are exported folders, the last two on a BART; the generating peers run the weights of TEXT_MODEL. All use the
+same threads, which OMP_NUM_THREADS sets, and the GPU if there is one. Nothing is downloaded.
 """
 
 import argparse
@@ -25,12 +25,14 @@ from fairseq_setie.scoring import Rule, evaluate
 
 BEAM = 4
 WARM_UP = 8
-F1_PRICE = 0.3
 ENOUGH = 20
 """Seconds, after which a system is not run again."""
-BATCHES = {"cpu": {"generate": 16, "CTranslate2": 64}, "cuda": {"generate": 128, "CTranslate2": 128}}
+BATCHES = {
+    "cpu": {"generate": 16, "CTranslate2": 64, "encoder": 32},
+    "cuda": {"generate": 128, "CTranslate2": 128, "encoder": 128},
+}
 """Sentences in a batch of each peer."""
-POINTER, DEFAULT, TEXT = "pointer, fp32", "pointer, fp32, beam 8 (the default)", "text, fp32"
+DEFAULT, POINTER, TEXT, BARE = "spans, as by default", "pointer, fp32", "text, fp32", "bare encoder, fp32"
 FREE = "text, fp32, unconstrained"
 """The search that is closest to the peers'."""
 
@@ -59,8 +61,13 @@ def systems(args, folder):
         batch = args.batch or BATCHES[device]["CTranslate2"]
         return peers.with_ctranslate2(stored.config, folder, device, compute_type, BEAM, batch, mapped)
 
-    yield DEFAULT, ours(args.pointer)
-    for precision in ("fp32", "bf16", "int8"):
+    yield DEFAULT, ours(args.spans)
+    for precision in ("fp32", "int8") if device == "cpu" else ["fp32"]:
+        yield f"spans, {precision}", ours(args.spans, precision=precision)
+    batch = args.batch or BATCHES[device]["encoder"]
+    yield BARE, partial(peers.bare_encoder, storage.read_config(args.spans), device, batch)
+    yield "pointer, as by default", ours(args.pointer)
+    for precision in "fp32", "int8" if device == "cpu" else "bf16":
         yield f"pointer, {precision}", ours(args.pointer, beam=BEAM, precision=precision)
     yield TEXT, ours(args.text, beam=BEAM, best_sequence=True)
     yield FREE, ours(args.text, beam=BEAM, best_sequence=True, constrained=False)
@@ -98,21 +105,32 @@ def timed(build, gold, args):
 
 def comparisons(timings):
     """Pairs of ours and a peer."""
-    least = timings[POINTER].f1 - F1_PRICE if POINTER in timings else 0
-    modes = [name for name in timings if name.startswith("pointer") and timings[name].f1 >= least]
-    fastest = min(modes, key=lambda name: timings[name].seconds, default=None)
+    rivals = {"fp32": [DEFAULT, POINTER, TEXT, FREE], "bf16": [DEFAULT, "text, bf16"], "int8": ["spans, int8"]}
     for peer in timings:
-        if peer.startswith(("generate", "CTranslate2")):
-            ours = [POINTER, DEFAULT, TEXT, FREE] if "fp32" in peer else [fastest, "text, bf16"]
+        if peer.startswith(("generate", "CTranslate2", BARE)):
+            ours = [DEFAULT, "spans, fp32"] if peer == BARE else rivals[peer.split(", ")[1]]
             yield from ((name, peer) for name in ours if name in timings)
+
+
+def encoder_share(model, gold):
+    """Of the time that default extraction takes on a CPU."""
+    extractor, clock = Extractor.load(model, "cpu"), []
+    extractor.extract(gold)
+    extractor.model.encoder.register_forward_pre_hook(lambda *_: clock.append(-time.perf_counter()))
+    extractor.model.encoder.register_forward_hook(lambda *_: clock.append(time.perf_counter()))
+    start = time.perf_counter()
+    extractor.extract(gold)
+    return sum(clock) / (time.perf_counter() - start)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add = parser.add_argument
+    add("spans", type=Path, metavar="SPANS_MODEL")
     add("pointer", type=Path, metavar="POINTER_MODEL")
     add("text", type=Path, metavar="TEXT_MODEL")
-    add("data", type=Path, metavar="ASTE_FILE")
+    add("data", type=Path, metavar="GOLD")
+    add("--format", default="aste")
     add("--sentences", type=int, help="only the first so many (default: all)")
     add("--singly", type=int, default=10, help="how many are also timed one at a time (default: 10)")
     add("--repeats", type=int, default=3, help="report the fastest of up to so many runs (default: 3)")
@@ -122,9 +140,9 @@ def main():
     add("--cpu-time", action="store_true", help="count processor time, for one thread on a busy machine")
     args = parser.parse_args()
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, which would slow the peers
-    gold, timings = list(formats.read(args.data, "aste"))[: args.sentences], {}
+    gold, timings = list(formats.read(args.data, args.format))[: args.sentences], {}
 
-    print(f"{len(gold)} sentences, {args.device}, {torch.get_num_threads()} threads, beam {BEAM} unless stated\n")
+    print(f"{len(gold)} sentences, {args.device}, {torch.get_num_threads()} threads, generating at beam {BEAM}\n")
     print("| System | Seconds | Sentences/s | F1 | ms for one sentence |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for name, build in systems(args, Path(folder)):
@@ -134,9 +152,8 @@ def main():
                 except SetieError as error:
                     print(f"| {name} | {error} | | | |")
                     continue
-                cells = (
-                    f"{each.seconds:.2f} | {len(gold) / each.seconds:.1f} | {each.f1:.2f} | {each.latency * 1e3:.0f}"
-                )
+                f1 = "" if name == BARE else f"{each.f1:.2f}"
+                cells = f"{each.seconds:.2f} | {len(gold) / each.seconds:,.0f} | {f1} | {each.latency * 1e3:.0f}"
                 print(f"| {name} | {cells} |", flush=True)
 
     print("\n| Ours | Peer | Times as fast | For one sentence | Same output |\n|---|---|--:|--:|--:|")
@@ -145,6 +162,8 @@ def main():
         same = sum(one == other for one, other in zip(ours.outputs, theirs.outputs, strict=True))
         ratios = f"{theirs.seconds / ours.seconds:.2f} | {theirs.latency / ours.latency:.2f}"
         print(f"| {name} | {peer} | {ratios} | {f'{same} of {len(gold)}' if name.startswith('text') else ''} |")
+    if args.device == "cpu" and DEFAULT in timings:
+        print(f"\nThe encoder takes {encoder_share(args.spans, gold):.0%} of default extraction.")
 
 
 if __name__ == "__main__":

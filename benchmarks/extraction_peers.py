@@ -1,6 +1,6 @@
-"""An exported BART model with a text target, run by `transformers` and by CTranslate2.
+"""The peers of extraction: a bare encoder, and a BART with a text target run by `transformers` and by CTranslate2.
 
-Both read the same ids as we do and have their output parsed by the same code. Neither follows the grammar.
+The last two read the same ids as we do and have their output parsed by the same code. Neither follows the grammar.
 """
 
 import os
@@ -19,6 +19,34 @@ if torch.backends.cpu.get_cpu_capability() == "AVX512":  # by itself CTranslate2
     os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
 THREADS = torch.get_num_threads()
 """Read once: CTranslate2 shares torch's OpenMP, and leaves it at its own number."""
+
+
+def bare_encoder(config, device, batch):
+    """The forward pass alone of a BERT of that model's sizes, on `transformers` in fp32. It finds no objects.
+
+    Its batches are sorted by length, and made only once.
+    """
+    architecture, batches = config.architecture, {}
+    hf_config = transformers.BertConfig(
+        vocab_size=architecture.vocabulary,
+        hidden_size=architecture.width,
+        num_hidden_layers=architecture.encoder_layers,
+        num_attention_heads=architecture.heads,
+        intermediate_size=architecture.hidden_width,
+    )
+    model = transformers.BertModel(hf_config, add_pooling_layer=False).to(device).eval()
+
+    @torch.inference_mode()
+    def extract(records):
+        if (key := tuple(record.id for record in records)) not in batches:
+            sources = sorted((each.ids for record in records for each in config.windowing.sources(record)), key=len)
+            batches[key] = [padded(sources[at : at + batch], -1).to(device) for at in range(0, len(sources), batch)]
+        for ids in batches[key]:
+            states = model(ids.clamp(min=0), attention_mask=ids >= 0).last_hidden_state
+        states[0, 0, 0].item()  # which waits for a GPU
+        return records
+
+    return extract
 
 
 def as_bart(stored):

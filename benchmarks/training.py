@@ -1,8 +1,8 @@
 """Seconds per training update, ours beside padded copies on `transformers`, on the same batches.
 
-    python benchmarks/training.py DATA [--updates 8]
+    python benchmarks/training.py DATA... [--updates 8]
 
-DATA is a folder from `setie prepare`, with --target pointer and its default BART backbone.
+Each DATA is a folder from `setie prepare`: with --target spans, or with --target pointer and a BART backbone.
 """
 
 import argparse
@@ -19,11 +19,13 @@ from fairseq import options, tasks
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.trainer import Trainer
 from torch import nn
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import FlopCounterMode
 
 import fairseq_setie
 from fairseq_setie.compute.kernels import gains_from_bf16
 from fairseq_setie.compute.packing import padded
+from fairseq_setie.models.generative import with_candidate_losses
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 WARM_UP = 2
@@ -117,8 +119,26 @@ def operations(trainer, batches):
     """In the matrix products of a mean update."""
     with FlopCounterMode(display=False) as counter, trainer.task.autocast(trainer.model):
         for indices in batches:
-            trainer.model.core(trainer.task.dataset("train").collater(indices)["batch"]).sum().backward()
+            output = trainer.model.policy(trainer.task.dataset("train").collater(indices)["batch"])
+            with_candidate_losses(output)[0].sum().backward()
     return counter.get_total_flops() / len(batches)
+
+
+class Dispatches(TorchDispatchMode):
+    """Counts the operations that the host starts on the device, other than views."""
+
+    count = 0
+
+    def __torch_dispatch__(self, function, types, arguments=(), options=None):
+        result = function(*arguments, **options or {})
+        self.count += not function.is_view and getattr(result, "device", DEVICE).type == DEVICE.type
+        return result
+
+
+def dispatches(update, indices):
+    with Dispatches() as counter:
+        update(indices)
+    return counter.count
 
 
 def machine_rate():
@@ -128,28 +148,41 @@ def machine_rate():
     return 2 * size**3 / seconds(x.mm, [x] * 20)
 
 
+def compare(data, updates):
+    trainer = trainer_for(data)
+    dataset, size = trainer.task.dataset("train"), trainer.cfg.dataset.batch_size
+    batches = dataset.batch_by_size(dataset.ordered_indices(), max_sentences=size)[:updates]
+    target = trainer.task.config.target_format
+    systems = {
+        "The default": lambda: ours(trainer),
+        "One ordering": lambda: ours(trainer_for(data, "--loss", "seq2seq")),
+        "fp32": lambda: ours(trainer_for(data, "--precision", "fp32")),
+    }
+    if DEVICE.type == "cuda":
+        systems["Without the CUDA graph"] = lambda: ours(trainer_for(data, "--no-cuda-graph"))
+    if target == "pointer":
+        systems["Tuned copies"] = lambda: copies(trainer.task, tuned=True)
+        systems["The authors' scheme"] = lambda: copies(trainer.task, tuned=False)
+    print(f"\n| `{target}`, batches of {size} | ms for an update | Relative | Operations started |\n|---|--:|--:|--:|")
+    times = []
+    for name, build in systems.items():
+        times.append(seconds(update := build(), batches))
+        cells = f"{times[-1] * 1e3:,.1f} | {times[-1] / times[0]:.2f} | {dispatches(update, batches[0]):,}"
+        print(f"| {name} | {cells} |", flush=True)
+    rate, most = operations(trainer, batches[:8]) / times[0], machine_rate()
+    print(f"\nAn update runs at {rate / 1e9:,.0f} GFLOP/s, {rate / most:.0%} of this machine's {most / 1e9:,.0f}.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("data", type=Path, nargs="+", metavar="DATA")
     parser.add_argument("--updates", type=int, default=8)
     args = parser.parse_args()
     logging.disable(logging.INFO)
     warnings.simplefilter("ignore")
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, which would slow the peers
-
-    trainer = trainer_for(args.data)
-    dataset = trainer.task.dataset("train")
-    batches = dataset.batch_by_size(dataset.ordered_indices(), max_sentences=16)[: args.updates]
-    times = {"fairseq-setie": seconds(ours(trainer), batches)}
-    times["fairseq-setie, one ordering"] = seconds(ours(trainer_for(args.data, "--loss", "seq2seq")), batches)
-    times["fairseq-setie, fp32"] = seconds(ours(trainer_for(args.data, "--precision", "fp32")), batches)
-    times["Tuned copies"] = seconds(copies(trainer.task, tuned=True), batches)
-    times["The authors' scheme"] = seconds(copies(trainer.task, tuned=False), batches)
-    print("| | s/update | Relative |\n|---|--:|--:|")
-    for name, each in times.items():
-        print(f"| {name} | {each:.4f} | {each / times['fairseq-setie']:.2f} |")
-    rate, most = operations(trainer, batches) / times["fairseq-setie"], machine_rate()
-    print(f"\nAn update runs at {rate / 1e9:.0f} GFLOP/s, {rate / most:.0%} of this machine's {most / 1e9:.0f}.")
+    for data in args.data:
+        compare(data, args.updates)
 
 
 if __name__ == "__main__":

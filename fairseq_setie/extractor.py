@@ -90,7 +90,8 @@ class Extractor:
                 whole beam.
             constrained: Whether the output must follow the target format's grammar and the schema's rules.
             precision: "fp32", "bf16" or "int8". The last two are faster, and change a few results. The default is
-                "fp32", except that an ONNX export has only the precision that it was exported in.
+                "bf16" for a `spans` model where that is faster, and otherwise "fp32". An ONNX export has only the
+                precision that it was exported in.
             index: For a model that reads context: an index's folder or URL, which is searched as in training, or a
                 `Retriever` with settings of its own. Without one, each input must be a record that has context.
 
@@ -187,12 +188,14 @@ def _loaded(path: Path, device: str | None, precision: str | None) -> tuple[Mode
             )
         return onnx.load(path, exported)
 
+    import torch
+
     from .compute.kernels import chosen_device
     from .compute.precision import freeze
 
     chosen, stored = chosen_device(device), storage.load(path)
     model = stored.model().to(chosen)
-    freeze(model, precision or "fp32")
+    freeze(model, precision or stored.config.kind.precision(stored.config, torch.device(chosen)))
     return stored.config, model
 
 

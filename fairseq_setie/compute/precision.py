@@ -1,6 +1,7 @@
 """Linear layers for inference, with their weights cast and laid out once for the kernel that reads them."""
 
 import logging
+from copy import deepcopy
 
 import torch
 from torch import Tensor, nn
@@ -82,6 +83,12 @@ def freeze(model: nn.Module, precision: str) -> None:
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
     for name, layer in linear_layers(model, precision).items():
         model.set_submodule(name, _Int8(layer) if precision == "int8" else _Float(layer, dtype))
+
+
+def frozen_copy(model: nn.Module, precision: str) -> nn.Module:
+    """As `freeze`, but `model` stays as it is. The copy shares its parameters, and is stale once they change."""
+    freeze(copy := deepcopy(model, {id(each): each for each in model.parameters()}), precision)
+    return copy.eval()
 
 
 def linear_layers(model: nn.Module, precision: str) -> dict[str, Linear]:

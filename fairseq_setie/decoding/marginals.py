@@ -32,16 +32,42 @@ Sets = Sequence[tuple[Sequence[Object], float]]
 def marginals(sets: Sets, temperature: float) -> dict[Claim, float]:
     """The probability of each claim: the summed weights of the hypotheses that make it, normalised over `sets`."""
     weights = [math.exp((log_prob - sets[0][1]) / temperature) for _, log_prob in sets]
-    mass: dict[Claim, float] = defaultdict(float)
-    for identities, weight in zip(_identified(sets), weights, strict=True):
-        share = weight / sum(weights)
-        for item, claim in identities.items():
-            mass[claim] += share
-            for argument in dict.fromkeys(item.arguments[1:]) if item.kind == EVENT else ():
-                mass[Claim(claim.item, argument, claim.number)] += share
-            if item.kind == EVENT and item.attributes:
-                mass[claim._replace(attributes=item.attribute_pairs)] += share
-    return mass
+    (claims, made), total = _claims(sets), sum(weights)
+    mass = [0.0] * len(claims)
+    for indices, weight in zip(made, weights, strict=True):
+        for index in indices:
+            mass[index] += weight / total
+    return dict(zip(claims, mass, strict=True))
+
+
+def _claims(sets: Sets) -> tuple[list[Claim], list[set[int]]]:
+    """All claims, and the indices of those that each hypothesis makes."""
+    indices: dict[Claim, int] = {}
+    by_id: dict[int, int] = {}  # hashing an object is slow, and hypotheses share theirs
+    known: dict[Object, list[set[Argument]]] = defaultdict(list)
+    made = []
+    for objects, _ in sets:
+        own, events = set(), []
+        for item in objects:
+            if item.kind == EVENT:
+                events.append(item)
+            elif id(item) in by_id:
+                own.add(by_id[id(item)])
+            else:
+                own.add(by_id.setdefault(id(item), indices.setdefault(Claim(item), len(indices))))
+        if events:
+            own.update(indices.setdefault(claim, len(indices)) for claim in _of_events(events, known))
+        made.append(own)
+    return list(indices), made
+
+
+def _of_events(events: Sequence[Object], known: dict[Object, list[set[Argument]]]) -> Iterator[Claim]:
+    """All that one hypothesis claims of its `events`."""
+    for item, claim in _identified(events, known).items():
+        yield claim
+        yield from (claim._replace(argument=argument) for argument in item.arguments[1:])
+        if item.attributes:
+            yield claim._replace(attributes=item.attribute_pairs)
 
 
 def emptiness(sets: Sets) -> float:
@@ -82,7 +108,8 @@ def _likeliest_attributes(mass: dict[Claim, float]) -> dict[Claim, dict[str, str
 
 def likeliest(sets: Sets, mass: dict[Claim, float]) -> dict[Object, float]:
     """The objects of the best hypothesis, with their marginals."""
-    return {item: mass[claim] for item, claim in next(_identified(sets)).items()}
+    claims = _identified(sets[0][0], defaultdict(list))
+    return {item: mass[claims[item]] for item in in_reference_order(claims)}
 
 
 def bare(item: Object) -> Object:
@@ -94,19 +121,17 @@ def _identity(item: Object) -> Object:
     return replace(item, arguments=item.arguments[:1], attributes={}) if item.kind == EVENT else item
 
 
-def _identified(sets: Sets) -> Iterator[dict[Object, Claim]]:
-    """For each hypothesis, its objects with the claim that each exists."""
-    known: dict[Object, list[set[Argument]]] = defaultdict(list)
-    for objects, _ in sets:
-        claims = {item: Claim(_identity(item)) for item in objects}
-        sharing: dict[Object, list[Object]] = defaultdict(list)
-        for item, claim in claims.items():
-            if item.kind == EVENT:
-                sharing[claim.item].append(item)
-        for trigger, events in sharing.items():
-            numbers = _numbered([set(event.arguments[1:]) for event in events], known[trigger])
-            claims |= {events[index]: Claim(trigger, None, number) for index, number in numbers.items()}
-        yield claims
+def _identified(objects: Sequence[Object], known: dict[Object, list[set[Argument]]]) -> dict[Object, Claim]:
+    """One hypothesis's objects, each with the claim that it exists. `known` holds the events of better ones."""
+    claims = {item: Claim(_identity(item)) for item in objects}
+    sharing: dict[Object, list[Object]] = defaultdict(list)
+    for item, claim in claims.items():
+        if item.kind == EVENT:
+            sharing[claim.item].append(item)
+    for trigger, events in sharing.items():
+        numbers = _numbered([set(event.arguments[1:]) for event in events], known[trigger])
+        claims |= {events[index]: Claim(trigger, None, number) for index, number in numbers.items()}
+    return claims
 
 
 def _numbered(events: list[set[Argument]], known: list[set[Argument]]) -> dict[int, int]:

@@ -3,7 +3,8 @@
 Beams that hold the same set merge, so a set's probability is the sum over its orderings.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -34,8 +35,9 @@ def search_sets(step: Step, start: np.ndarray, width: int, margin: float) -> lis
         onward = mass[:, None] * np.exp(step(owners, chosen).astype(np.float64))
         onward, ended = onward[:, :-1], onward[:, -1]
         np.maximum.at(best, owners, ended)
-        for row in np.flatnonzero(ended > least * best[owners]):
-            found[owners[row]].append(Found(np.flatnonzero(chosen[row]).tolist(), float(np.log(ended[row]))))
+        likely = ended > least * best[owners]
+        for owner, each in zip(owners[likely].tolist(), _found(chosen[likely], ended[likely]), strict=True):
+            found[owner].append(each)
 
         rows, added = onward.nonzero()
         hashes, firsts, merged = np.unique(hashes[rows] + names[added], return_index=True, return_inverse=True)
@@ -49,6 +51,11 @@ def search_sets(step: Step, start: np.ndarray, width: int, margin: float) -> lis
         chosen[np.arange(len(kept)), added[kept]] = True
     ranked = (sorted(sets, key=lambda each: -each.log_prob) for sets in found)
     return [[each for each in sets if each.log_prob >= sets[0].log_prob - margin] for sets in ranked]
+
+
+def _found(chosen: np.ndarray, mass: np.ndarray) -> Iterator[Found]:
+    members = iter(chosen.nonzero()[1].tolist())
+    return map(Found, [list(islice(members, size)) for size in chosen.sum(1).tolist()], np.log(mass).tolist())
 
 
 def _narrowed(owners: np.ndarray, mass: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:

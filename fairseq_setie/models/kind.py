@@ -13,6 +13,7 @@ from ..errors import SetieError
 from ..targets.units import Example, Ids, Ordering
 
 if TYPE_CHECKING:
+    import torch
     from torch import Tensor, nn
 
     from ..decoding import Decoding
@@ -148,6 +149,10 @@ class ModelKind(ABC):
     @abstractmethod
     def predict(self, model: Any, config: ModelConfig, records: Sequence[Record], decoding: Decoding) -> list[Record]:
         """`records`, with the objects that `model` finds in place of their own."""
+
+    def precision(self, config: ModelConfig, device: torch.device) -> str:
+        """The default of extraction on `device`."""
+        return "fp32"
 
     def check(self, decoding: Decoding) -> None:  # noqa: B027 (a kind may take all the settings)
         """Raise `SetieError` for a setting that `predict` would ignore."""

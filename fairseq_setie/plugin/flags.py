@@ -10,7 +10,7 @@ from omegaconf import DictConfig
 from ..errors import SetieError
 from ..models.kind import Augmentation
 
-_OF_TRAINING = "precision", *Augmentation._fields, "valid_beam", "untuned"
+_OF_TRAINING = *Augmentation._fields, "valid_beam", "untuned"
 _OF_GENERATION = "score_threshold", "best_sequence", "records", "overwrite", "index"
 """The task's flags that only one of its commands reads."""
 _OF_SEARCH = "beam", "nbest", "no_seed_provided"

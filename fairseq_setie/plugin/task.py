@@ -15,6 +15,7 @@ from omegaconf import MISSING
 
 from .. import storage
 from ..compute.kernels import gains_from_bf16
+from ..compute.precision import freeze, frozen_copy
 from ..decoding import Decoding
 from ..errors import SetieError
 from ..extractor import Extractor
@@ -45,7 +46,7 @@ _BY_TARGET = "(default: some for spans, and otherwise 0)"
 class ExtractionConfig(FairseqDataclass):
     data: str = option(MISSING, "a folder that `setie prepare` wrote")
     precision: ChoiceEnum(["auto", "bf16", "fp32"]) = option(  # type: ignore[valid-type]
-        "auto", "of training; auto is bf16 where the hardware gains from it. Losses and decoding are in fp32"
+        "auto", "auto is bf16 where the hardware gains from it: in training, and in decoding with spans"
     )
     typos: Optional[float] = option(None, f"the share of the training words that are misspelt {_BY_TARGET}")
     lower_case: Optional[float] = option(None, f"the share of the training records put in lower case {_BY_TARGET}")
@@ -83,6 +84,8 @@ class ExtractionTask(FairseqTask):
         checks.right_task(self.config, cfg._name, cfg.data)
         self.tuning_subset: str | None = None
         """In training, the first of --valid-subset. Any other is scored with what that one tuned."""
+        self._rounded: torch.nn.Module | None = None
+        """During a validation in less than fp32, the copy of the model that decodes."""
 
     def state_dict(self) -> dict[str, Any]:
         return storage.task_state(self.config)
@@ -187,6 +190,7 @@ class ExtractionTask(FairseqTask):
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
         super().optimizer_step(optimizer, model, update_num)
         model.after_update(update_num)
+        self._rounded = None
         if self.config.provenance.scores:  # they were those of other weights
             self._record(scores=[])
 
@@ -202,6 +206,14 @@ class ExtractionTask(FairseqTask):
     def _validation(self) -> Validation:
         return self.config.kind.validation(self.config, self._decoding(self.cfg.valid_beam), self.cfg.untuned)
 
+    def _usual_precision(self, model: TrainedModel) -> str:
+        return self.config.kind.precision(self.config, next(model.parameters()).device)
+
+    def begin_valid_epoch(self, epoch: int, model: TrainedModel) -> None:
+        """Validation decodes in the precision that extraction will, so that the two agree."""
+        precision = "fp32" if str(self.cfg.precision) == "fp32" else self._usual_precision(model)
+        self._rounded = None if precision == "fp32" else frozen_copy(model.predictor, precision)
+
     @needing_memory("lower --batch-size-valid or --max-tokens-valid")
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: SourceCriterion) -> Output:
         if "batch" in sample:
@@ -210,7 +222,7 @@ class ExtractionTask(FairseqTask):
             loss, sources, log = torch.zeros(()), 0, {"loss": 0.0, "ntokens": 0, "nsentences": 0}
         dataset = self.dataset(sample["subset"])
         gold = [dataset.gold[index] for index in sample["id"].tolist()]
-        validation, inputs = self._validation(), (model.predictor, gold, dataset.metric)
+        validation, inputs = self._validation(), (self._rounded or model.predictor, gold, dataset.metric)
         if sample["subset"] == self.tuning_subset:
             return loss, sources, log | {"tuning_sums": validation.tuning_sums(*inputs)}
         return loss, sources, log | {"counts": validation.counts(*inputs)}
@@ -245,6 +257,8 @@ class ExtractionTask(FairseqTask):
         flags.check_generation(self.run, ExtractionConfig)
         if len(models) > 1:
             raise SetieError("this task decodes with one checkpoint, not an ensemble")
+        precision = str(self.cfg.precision)
+        freeze(models[0].predictor, self._usual_precision(models[0]) if precision == "auto" else precision)
         extractor = Extractor(models[0].predictor, self.config, self._decoding(args.beam), self.cfg.index)
         claims.claim_records(self.run)
         return SetGenerator(self, extractor, args.nbest)

@@ -78,19 +78,22 @@ class Target(ABC):
 
 
 def in_reference_order(objects: Iterable[Object]) -> list[Object]:
-    """The distinct objects, sorted by position in the text. Each event's arguments are sorted likewise."""
+    """The distinct objects, `tidied` and sorted by position in the text."""
+    return sorted(set(map(tidied, objects)), key=_rank)
 
-    def place(argument: Argument) -> tuple[object, ...]:
-        extent = (argument.spans[0][0], argument.spans[-1][1]) if argument.spans else ()
-        return extent, argument.spans, argument.role, argument.type or ""
 
-    def tidy(item: Object) -> Object:
-        if item.kind != EVENT:
-            return item
-        trigger, *others = item.arguments
-        return Object(EVENT, item.label, (trigger, *sorted(set(others), key=place)), item.score, item.attributes)
+def tidied(item: Object) -> Object:
+    """`item`, with the arguments of an event distinct and sorted by position in the text."""
+    if item.kind != EVENT:
+        return item
+    trigger, *others = item.arguments
+    return Object(EVENT, item.label, (trigger, *sorted(set(others), key=_place)), item.score, item.attributes)
 
-    def rank(item: Object) -> tuple[object, ...]:
-        return [*map(place, item.arguments)], item.kind, item.label, item.attribute_pairs
 
-    return sorted(set(map(tidy, objects)), key=rank)
+def _rank(item: Object) -> tuple[object, ...]:
+    return [*map(_place, item.arguments)], item.kind, item.label, item.attribute_pairs
+
+
+def _place(argument: Argument) -> tuple[object, ...]:
+    extent = (argument.spans[0][0], argument.spans[-1][1]) if argument.spans else ()
+    return extent, argument.spans, argument.role, argument.type or ""

@@ -8,7 +8,7 @@ A candidate has no attributes: the model predicts those for the spans of each ob
 Prepared data stores pointer units, so that the orderings are the same as the pointer's.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
@@ -19,7 +19,7 @@ from ..records import ENTITY, EVENT, RELATION, TRIGGER, Argument, Object, Span
 from ..schema import Schema
 from ..text.sources import Source
 from ..text.tokenizer import Tokenizer
-from .base import Target, in_reference_order
+from .base import Target, in_reference_order, tidied
 from .pointer import Pointer
 from .tagset import FILLER, Link, Tag, TagSet, Value
 from .units import Example, Ordering, Unit
@@ -149,29 +149,42 @@ class Spans(Target):
 
     def parse(self, candidates: Iterable[Candidate | None], source: Source) -> list[Object]:
         """The objects that `candidates` stand for or imply, in reference order. None stands for the end."""
+        groups = self.grouped(self.completed(filter(None, candidates)))
+        return in_reference_order(self.object_of(group, source) for group in groups)
 
-        def argument(span: Tagged, role: str, link: Link | None = None) -> Argument:
-            type = (tag := self.tags[span.tag]).type
-            if link and tag.kind == ENTITY:
-                roles = self.schema.relations[link.name] if link.symmetric else [role]
-                type = tag.name if any(tag.name in self.schema.types_of(each) for each in roles) else None
-            return Argument.at(source.text, role, offsets(span.first, span.last, source), type)
+    def grouped(self, candidates: Iterable[Candidate]) -> list[tuple[Candidate, ...]]:
+        """The `completed` candidates of each object: its own and, for an event, the links to its arguments."""
+        if not self.schema.events:
+            return [(each,) for each in sorted(candidates)]
+        groups: dict[Candidate, tuple[Candidate, ...]] = {}
+        for each in sorted(candidates, key=lambda each: (each.link != NO_LINK, each)):
+            is_argument = each.link != NO_LINK and self.links[each.link].kind == EVENT
+            own = Candidate(each.head, each.head) if is_argument else each
+            groups[own] = (*groups.get(own, ()), each)
+        return list(groups.values())
 
-        found, arguments = [], defaultdict[Tagged, list[Argument]](list)
-        for head, tail, number in sorted(
-            self.completed(filter(None, candidates)), key=lambda each: each.link == NO_LINK
-        ):
-            tag, link = self.tags[head.tag], None if number == NO_LINK else self.links[number]
-            if link is None:
-                kind = ENTITY if tag.kind == ENTITY else EVENT
-                own = argument(head, self.schema.labels(kind)[tag.name][0])
-                found.append(Object(kind, tag.name, (own, *arguments[head])))
-            elif link.kind == EVENT:
-                arguments[head].append(argument(tail, link.name, link))
-            else:
-                ends = map(argument, (head, tail), self.schema.relations[link.name], [link] * 2)
-                found.append(Object(RELATION, link.name, tuple(ends)))
-        return in_reference_order(found)
+    def object_of(self, group: Sequence[Candidate], source: Source) -> Object:
+        """The object of one of the groups of `grouped`."""
+        (head, tail, number), *links = group
+        if number != NO_LINK:
+            link = self.links[number]
+            ends = map(self._argument, (head, tail), self.schema.relations[link.name], [source] * 2, [link] * 2)
+            return Object(RELATION, link.name, tuple(ends))
+        tag = self.tags[head.tag]
+        kind = ENTITY if tag.kind == ENTITY else EVENT
+        own = self._argument(head, self.schema.labels(kind)[tag.name][0], source)
+        others = (
+            self._argument(each.tail, self.links[each.link].name, source, self.links[each.link]) for each in links
+        )
+        return tidied(Object(kind, tag.name, (own, *others)))
+
+    def _argument(self, span: Tagged, role: str, source: Source, link: Link | None = None) -> Argument:
+        type = (tag := self.tags[span.tag]).type
+        if link and tag.kind == ENTITY:
+            roles = self.schema.relations[link.name] if link.symmetric else [role]
+            type = tag.name if any(tag.name in self.schema.types_of(each) for each in roles) else None
+        spans = offsets(span.first, span.last, source)
+        return Argument(role, spans, source.text[slice(*spans[0])] if spans else None, type)
 
     @cached_property
     def _tag_numbers(self) -> dict[Tag, int]:

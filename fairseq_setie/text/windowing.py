@@ -87,11 +87,16 @@ def _word_spans(record: Record, sentence_starts: Container[int]) -> list[Span]:
     for index, (start, end) in enumerate(words):
         is_stop = text[start:end] == "." and record.tokens is None and 0 < index < len(words) - 1
         is_inner = is_stop and spans[-1][1] == start and words[index + 1][0] not in sentence_starts
-        if is_inner and is_abbreviation(text[slice(*spans[-1])]):
+        if is_inner and _owns_stop(text[slice(*spans[-1])], text[end : end + 1]):
             spans[-1] = spans[-1][0], end
         else:
             spans += ((at, min(at + _MAX_WORD, end)) for at in range(start, end, _MAX_WORD))
     return spans
+
+
+def _owns_stop(word: str, following: str) -> bool:
+    """Whether a full stop between `word` and the `following` character is that word's. No sentence ends in ".,"."""
+    return is_abbreviation(word) or (word.isalpha() and following in ",;:")
 
 
 def _kind_of_cut(text: str, at: int) -> str:

@@ -14,7 +14,7 @@ _PLAIN = rf"(?:(?!{_CLITIC}){_LETTER})+"
 _WORD = regex.compile(
     rf"""
       {_CLITIC}                                                      # was|n't, it|'s, as in the treebanks
-    | (?:\p{{Lu}}\.){{2,}}                                          # U.S.
+    | (?:\p{{LC}}\.){{2,}}                                          # U.S., p.m.
     | {_PLAIN}(?:(?:-|(?!{_CLITIC})['’]|(?<=\d)[.,:](?=\d)){_PLAIN})*  # high-end, O'Brien, 3.50
     | \.{{2,}} | -{{2,}}
     | (?=\S)\X                                                      # a mark, an emoji, a Han character

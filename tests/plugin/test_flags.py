@@ -27,7 +27,6 @@ def parsed(monkeypatch):
         "--score-reference",
         "--no-repeat-ngram-size 2",
         "--nbest 9",
-        "--precision bf16",
         "--untuned",
         "--post-process sentencepiece",
         "--scoring bleu",

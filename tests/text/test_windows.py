@@ -65,11 +65,15 @@ def test_capitals_and_title_case_are_read_as_lower_case(config):
     assert ids(replace(config, folds_case=False), "THE SOUP WASN'T COLD.") != lower
 
 
-def test_an_abbreviation_keeps_its_full_stop_as_in_corpora(config):
-    tokenised = Tokenised(["Dr.", "Lee", "sat", "in", "the", "sun", "."]).record("1", ())
-    (raw,), (expected,) = (
-        config.windowing.sources(each) for each in (Record("1", "Dr. Lee sat in the sun."), tokenised)
+@pytest.mark.parametrize(
+    "words", ["Dr. Lee sat in the sun .", "we left troy , n.y. , for mobile , ala. , at 9 p.m. today ."]
+)
+def test_an_abbreviation_keeps_its_full_stop_as_in_corpora(config, words):
+    typed, tokenised = (
+        Record("1", words.replace(" ,", ",").replace(" .", ".")),
+        Tokenised(words.split()).record("1", ()),
     )
+    (raw,), (expected,) = map(config.windowing.sources, (typed, tokenised))
     assert (raw.ids, raw.start_positions) == (expected.ids, expected.start_positions)
 
 

@@ -14,11 +14,13 @@ from ...targets.spans import Spans
 from ...text.sources import Source
 from ...text.tokenizer import Tokenizer
 from ..backbones.architecture import Architecture
+from ..backbones.table import family_of
 from ..config import ModelConfig
 from ..generative import GenerativeKind
 from ..kind import Augmentation, Ordered, Recipe, Schedule, TrainingSources
 
 if TYPE_CHECKING:
+    import torch
     from torch import Tensor, nn
 
     from ..engines import Graph
@@ -31,6 +33,8 @@ _HEAD_RATE = 1e-3
 """That of all above the encoder. --lr scales both."""
 _BATCH_SIZES = {300: 4, 2000: 8, 10_000: 16, math.inf: 32}
 """The default batch size for up to each number of sources."""
+_NARROWEST_IN_BF16 = 256
+"""A narrower encoder spends more on the casts than its products save."""
 
 
 class SpansKind(GenerativeKind):
@@ -81,6 +85,13 @@ class SpansKind(GenerativeKind):
     def schedule(self, sources: int) -> Schedule:
         batch_size = next(size for most, size in _BATCH_SIZES.items() if sources <= most)
         return Schedule(batch_size, epochs=min(30, max(3, round(10 * (1000 / sources) ** 0.4))))
+
+    def precision(self, config: ModelConfig, device: torch.device) -> str:
+        from ...compute.kernels import gains_from_bf16
+
+        assert config.architecture is not None
+        can_gain = family_of(config.architecture).packed and config.architecture.width >= _NARROWEST_IN_BF16
+        return "bf16" if can_gain and gains_from_bf16(device) else "fp32"
 
     def batch(self, config: ModelConfig, ordered: Sequence[Ordered]) -> Batch:
         from .batches import Batch

@@ -2,10 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +25,16 @@ _CPU_BATCH = 64, 2048
 """The most sources and tokens in a batch on a CPU."""
 
 
+class _Memo(dict[Any, Any]):
+    """The results of `compute`. Unlike `functools.cache`, it takes no time to set up."""
+
+    def __init__(self, compute: Callable[[Any], Any]) -> None:
+        self.compute = compute
+
+    def __missing__(self, key: Any) -> Any:
+        return self.setdefault(key, self.compute(key))
+
+
 class Searched(NamedTuple):
     """The outcome for one source."""
 
@@ -40,14 +49,17 @@ class Searched(NamedTuple):
 
     def sets(self) -> Sets:
         """The objects of the likely sets. Those that differ only in what a link implies are one set."""
-        candidates = {
-            at: Candidate.of(self.rows[at].tolist()) for at in {*chain(*(each.members for each in self.found))}
-        }
+        target, source = self.target, self.source
+        # Each candidate is in many sets, and is read only once.
+        implied = _Memo(lambda at: target.completed([Candidate.of(self.rows[at].tolist())]))
+        objects = _Memo(lambda group: source.owned([target.object_of(group, source)]))
         mass: dict[frozenset[Candidate], float] = defaultdict(float)
         for members, log_prob in self.found:
-            mass[self.target.completed(candidates[at] for at in members)] += math.exp(log_prob)
-        best_first = sorted(mass, key=lambda each: -mass[each])
-        sets = [(self.source.owned(self.target.parse(each, self.source)), math.log(mass[each])) for each in best_first]
+            mass[frozenset().union(*[implied[at] for at in members])] += math.exp(log_prob)
+        sets = [
+            ([item for group in target.grouped(each) for item in objects[group]], math.log(mass[each]))
+            for each in sorted(mass, key=mass.__getitem__, reverse=True)
+        ]
         if self.attributes is None:
             return sets
         return with_attributes(sets, distributions(self.target, self.source, self.rows, self.attributes), self.decoding)
