@@ -6,6 +6,7 @@ NAME is FacebookAI/roberta-base or facebook/bart-base. The stand-in has the same
 """
 
 import sys
+from pathlib import Path
 
 import transformers
 from tokenizers import ByteLevelBPETokenizer
@@ -42,7 +43,7 @@ def main() -> None:
         pretrained.describe(name, encoder=not CONFIGS[name].is_encoder_decoder)
         print(name)
     except SetieError:
-        write(name, folder, [record.text for record in formats.read(path, format)])
+        write(name, folder, [record.text for record in formats.read(Path(path), format)])
         print(folder)
 
 
