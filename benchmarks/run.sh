@@ -13,13 +13,14 @@ splits=(--train "$aste/train_triplets.txt" --valid "$aste/dev_triplets.txt" --fo
 briefly=(--orderings 1 --negatives 0)
 
 trained() { [[ -d $work/$1 ]] || setie train --out "$work/$1" "${@:2}" >&2; }
-trained pointer "${splits[@]}" --target pointer
+trained spans "${splits[@]}"
+trained pointer "${splits[@]}" --target pointer --epochs 4
 trained rebel "${splits[@]}" --target rebel --epochs 4 "${briefly[@]}" -- --validate-interval 4 --save-interval 4
 trained sel "${splits[@]}" --target sel --backbone google-t5/t5-small --epochs 2 "${briefly[@]}" -- --disable-validation
 trained text2event --train "$data/phee/eeqa/dev.json" --format dygie --target text2event --backbone google-t5/t5-small \
   --epochs 2 "${briefly[@]}" -- --disable-validation
-trained bio --train "$data/multiconer2/en-train.conll" --target bio --backbone sentence-transformers/all-MiniLM-L6-v2 \
-  --epochs 4 -- --best-checkpoint-metric macro_f1
+trained bio --train "$data/multiconer2/en-dev.conll" --format conll --target bio --backbone sentence-transformers/all-MiniLM-L6-v2 \
+  --epochs 4
 setie prepare "${splits[@]}" --test "$aste/test_triplets.txt" --target pointer --negatives 0 --out "$work/data" --overwrite
 # The pointer model again, as a checkpoint.
 [[ -f $work/checkpoints/checkpoint_last.pt ]] || fairseq-train "$work/data" --user-dir fairseq_setie --task set_extraction \

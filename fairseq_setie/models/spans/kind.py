@@ -46,7 +46,7 @@ class SpansKind(GenerativeKind):
 
         return CANDIDATES, STEP
 
-    recipe = Recipe(average=0.15, augmentation=Augmentation(typos=0.02, lower_case=0.15, joining=0.15))
+    recipe = Recipe(average=0.15, augmentation=Augmentation(typos=0.02, lower_case=0.3, joining=0.15))
 
     def describe(self, backbone: str, target: str) -> tuple[Architecture, Tokenizer]:
         from ..backbones import pretrained
