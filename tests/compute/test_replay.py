@@ -97,6 +97,15 @@ def test_an_update_of_spans_needs_nothing_of_the_host(bert, name, monkeypatch):
     assert all(each.grad.is_meta for each in model.parameters())
 
 
+@pytest.mark.parametrize("target", ["pointer", "spans"])
+def test_an_update_is_one_whole_graph_off_the_cpu(model_and_batches, target, monkeypatch):
+    model, (batch,) = model_and_batches("bert", target, [3])
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: torch.enable_grad())
+    compiled = torch.compile(model.to("meta"), backend="eager", fullgraph=True)
+    output = batch.unpadded(compiled(batch.padded(with_room({}, batch.sizes)).to("meta")))
+    assert tree_leaves(output)[0].shape == (len(batch.lengths), batch.lengths.max())
+
+
 @pytest.mark.parametrize("device", DEVICES[1:])
 @pytest.mark.parametrize(("family", "target"), MODELS)
 def test_a_graph_accumulates_the_gradients_of_the_plain_calls(model_and_batches, family, target, device):
