@@ -70,8 +70,12 @@ class Dropout(nn.Dropout):
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float) -> Tensor:
-    """Attention without two slow kernels: the CPU's for bf16, and cuDNN's, which plans anew for every shape."""
-    if queries.is_cpu and queries.dtype == torch.bfloat16 and keys.size(2) <= _FEW_KEYS:
+    """Attention without two slow kernels: the CPU's for bf16, and cuDNN's, which plans anew for every shape.
+
+    Extraction on a CPU attends in fp32, since bf16 would have oneDNN keep a kernel for each shape, as in `gelu`.
+    """
+    in_bf16 = queries.is_cpu and queries.dtype == torch.bfloat16 and not torch.is_inference_mode_enabled()
+    if in_bf16 and keys.size(2) <= _FEW_KEYS:
         return ((queries * scale) @ keys.mT).add_(bias.to(queries.dtype)).softmax(-1) @ values
     if queries.is_cpu:
         with torch.autocast("cpu", enabled=False):
