@@ -1,18 +1,23 @@
 """The scores with which a training run ends."""
 
 import logging
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..io.files import write_stdout
 from ..models.provenance import SplitScore
+from ..records import Record
 from ..scoring import Result, evaluate, signature, summary
 from ..scoring.counts import micro
 from ..scoring.results import CONFIDENCE
 from ..scoring.totals import counts_by_record
 
 logger = logging.getLogger(__name__)
+
+_ENOUGH = 100
+"""So many training records with objects tell whether a model learnt anything. Decoding all can outlast the training."""
 
 
 class Scored(NamedTuple):
@@ -30,7 +35,7 @@ class Scored(NamedTuple):
 def evaluated(checkpoint: Path, data: Path) -> tuple[SplitScore, list[Scored]]:
     """The score that tells whether the model learnt anything, and the results on the splits that it did not train on.
 
-    The first is the headline on the validation split or, without one, on the training split.
+    The first is the headline on the validation split or, without one, on some of the training split.
     """
     from ..extractor import Extractor
     from ..plugin.binarized import Prepared
@@ -41,11 +46,17 @@ def evaluated(checkpoint: Path, data: Path) -> tuple[SplitScore, list[Scored]]:
     def scored(split: str) -> Scored:
         schema = extractor.config.schema
         dataset = EvaluationDataset(prepared.split(split), schema, None)
-        return Scored(split, evaluate(dataset.gold, extractor.extract(dataset.gold), dataset.metric.rule, schema.kinds))
+        gold = _some(dataset.gold) if split == "train" else dataset.gold
+        return Scored(split, evaluate(gold, extractor.extract(gold), dataset.metric.rule, schema.kinds))
 
     splits = [scored(split) for split in ("valid", "test") if split in prepared.splits]
     checked = splits[0] if "valid" in prepared.splits else scored("train")
     return checked.scores()[0], splits
+
+
+def _some(records: Sequence[Record]) -> Sequence[Record]:
+    annotated = [record for record in records if record.objects] or records
+    return annotated[:: math.ceil(len(annotated) / _ENOUGH)]
 
 
 def show(splits: Sequence[Scored]) -> None:

@@ -8,7 +8,8 @@ import pytest
 from span_cases import CASES
 from tiny import REVIEWS, reviews, run
 
-from fairseq_setie import formats
+from fairseq_setie import Extractor, formats
+from fairseq_setie.training import evaluation
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +39,17 @@ def test_a_small_file_is_trained_on_whole_and_every_measure_is_printed(setie, be
         names[:4] == ["test argument", "test trigger", "test entity", "test relation by topic"] and names[-1] == "test"
     )
     assert "| Training records | 3 |" in (card := setie("info", tmp_path / "model")[1]) and "optimistic" not in card
+
+
+def test_without_validation_only_some_training_records_are_decoded(setie, bert, tmp_path, monkeypatch):
+    formats.write([CASES["flat"]] * 7, path := tmp_path / "gold")
+    counts, extract = [], Extractor.extract
+    monkeypatch.setattr(evaluation, "_ENOUGH", 3)
+    monkeypatch.setattr(
+        Extractor, "extract", lambda self, records: counts.append(len(records)) or extract(self, records)
+    )
+    assert setie("train", "--train", path, "--backbone", bert, "--epochs", 1, "--out", tmp_path / "model")[0] == 0
+    assert counts == [3]
 
 
 def test_the_command_that_it_prints_runs(trained, tmp_path):

@@ -1,13 +1,15 @@
 from copy import deepcopy
+from dataclasses import replace
 
 import pytest
 import torch
 from tiny import DEVICES, config_for, reviews, untrained
 
 from fairseq_setie import SetieError
+from fairseq_setie.compute import kernels
 from fairseq_setie.compute import precision as precisions
 from fairseq_setie.compute.kernels import Linear
-from fairseq_setie.compute.precision import check_precision, freeze
+from fairseq_setie.compute.precision import check_precision, freeze, frozen_copy
 from fairseq_setie.decoding.search import START
 from fairseq_setie.models.tagger.model import Sentences
 
@@ -63,6 +65,33 @@ def test_the_tagger_stays_near_too(bert, precision, device):
     with torch.inference_mode():
         sentences = sentences.to(device)
         assert_near(model.encoder(sentences.sources, sentences.in_context), expected, precision)
+
+
+@pytest.mark.parametrize(
+    ("family", "target", "width", "has_bf16", "expected"),
+    [
+        ("bert", "spans", 768, True, "bf16"),
+        ("bert", "spans", 768, False, "fp32"),
+        ("bert", "spans", 48, True, "fp32"),
+        ("modernbert", "spans", 768, True, "fp32"),
+        ("bert", "pointer", 768, True, "fp32"),
+    ],
+)
+def test_the_default_is_bf16_only_where_spans_gains(encoders, monkeypatch, family, target, width, has_bf16, expected):
+    monkeypatch.setattr(kernels, "gains_from_bf16", lambda _: has_bf16)
+    config = config_for(reviews(), encoders[family], target)
+    config = replace(config, architecture=replace(config.architecture, width=width))
+    assert config.kind.precision(config, torch.device("cpu")) == expected
+
+
+def test_a_frozen_copy_leaves_the_model_to_be_trained():
+    model = torch.nn.Sequential(Linear(8, 4))
+    torch.nn.Linear.reset_parameters(model[0])
+    copy, rows = frozen_copy(model, "fp32"), torch.randn(3, 8)
+    model(rows).sum().backward()
+    assert model.training and type(model[0]) is Linear and copy[0].weight is model[0].weight
+    with torch.inference_mode():
+        torch.testing.assert_close(copy(rows), model(rows))
 
 
 def test_in_int8_a_row_does_not_depend_on_the_others():

@@ -4,9 +4,13 @@ import json
 import re
 
 import pytest
+import torch
 from tiny import ROOT, run
 
 from fairseq_setie import formats, storage
+from fairseq_setie.compute import precision
+from fairseq_setie.models.spans.kind import SpansKind
+from fairseq_setie.models.spans.model import SpanModel
 from fairseq_setie.plugin.binarized import Prepared
 from fairseq_setie.plugin.datasets import SourceDataset
 from fairseq_setie.targets.rules import broken
@@ -64,6 +68,29 @@ def test_validation_generate_extract_and_score_agree(data, trained, splits, seti
     schema = storage.load(checkpoint).config.schema
     assert "free-relation-arguments" in schema.forbid
     assert not any(broken(each.objects, schema, schema.forbid) for each in formats.read(tmp_path / "extracted.jsonl"))
+
+
+@pytest.mark.parametrize("flag", ["auto", "fp32"])
+def test_validation_decodes_in_the_precision_of_extraction(trained, splits, bert, setie, tmp_path, monkeypatch, flag):
+    used, run_graph = [], SpanModel.run
+
+    def recording(model, *inputs):
+        used.append(getattr(model.encoder.layers[0].feed_forward.project, "packed", torch.empty(0)).dtype)
+        return run_graph(model, *inputs)
+
+    monkeypatch.setattr(SpansKind, "precision", lambda *_: "bf16")
+    monkeypatch.setattr(precision, "gains_from_bf16", lambda _: True)
+    monkeypatch.setattr(SpanModel, "run", recording)
+    files = ["--train", splits[0], "--valid", splits[1], "--schema", NEWS / "schema.json", "--out", tmp_path / "m"]
+    flags = "--start-from", trained[0], "--precision", flag
+    _, printed, log = setie("train", *files, "--backbone", bert, "--epochs", 1, "--", *flags)
+    assert (used[0], used[-1]) == (torch.bfloat16 if flag == "auto" else torch.float32, torch.bfloat16)
+    assert f1(printed) > 50 and (flag == "fp32" or f"F1={f1(printed):.2f} (the candidates" in log)
+
+
+def test_generation_takes_a_precision(data, trained):
+    flags = "--path", trained[0], "--gen-subset", "valid", "--precision", "fp32"
+    assert f1(run("fairseq-generate", data, *PLUGIN, *flags).stdout) == max(float(x["valid_f1"]) for x in trained[1])
 
 
 def test_training_reads_the_stored_orderings(data):
