@@ -119,9 +119,10 @@ def timing(extractor: Extractor, gold: list[Record]) -> None:
         return time.perf_counter() - start
 
     print("\n| Sentences | Singly, s | As one document, s |\n|--:|--:|--:|")
-    for size in len(gold) // 4, len(gold), 4 * len(gold):
-        texts = ([as_typed(each).text for each in gold] * 4)[:size]
-        print(f"| {size:,} | {seconds(texts):.1f} | {seconds([' '.join(texts)]):.1f} |", flush=True)
+    extractor.extract(gold[: len(gold) // 4])  # to warm up
+    for size in len(gold) // 9, len(gold) // 3, len(gold):
+        texts = [as_typed(each).text for each in gold[:size]]
+        print(f"| {size:,} | {seconds(texts):.2f} | {seconds([' '.join(texts)]):.2f} |", flush=True)
 
 
 def main() -> None:

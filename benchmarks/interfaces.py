@@ -118,6 +118,8 @@ def checkpoint(args):
         setie("", "export", path, "model", "--overwrite")
         measured = run("fairseq-generate", data, "--user-dir", "fairseq_setie", "--task", task, "--path", path)
         row(f"`fairseq-generate`, {manifest['splits']['test']['records']:,} records", *measured)
+        texts = [line.split("\t")[1] for line in Path("stdout").read_text().splitlines() if line.startswith("S-")]
+        setie("the same texts", "extract", "model", written("input", texts))
 
 
 def extraction(args):
