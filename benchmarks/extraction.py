@@ -62,7 +62,7 @@ def systems(args, folder):
         return peers.with_ctranslate2(stored.config, folder, device, compute_type, BEAM, batch, mapped)
 
     yield DEFAULT, ours(args.spans)
-    for precision in ("fp32", "int8") if device == "cpu" else ["fp32"]:
+    for precision in ("fp32", "int8") if device == "cpu" else ["bf16"]:
         yield f"spans, {precision}", ours(args.spans, precision=precision)
     batch = args.batch or BATCHES[device]["encoder"]
     yield BARE, partial(peers.bare_encoder, storage.read_config(args.spans), device, batch)
@@ -105,7 +105,7 @@ def timed(build, gold, args):
 
 def comparisons(timings):
     """Pairs of ours and a peer."""
-    rivals = {"fp32": [DEFAULT, POINTER, TEXT, FREE], "bf16": [DEFAULT, "text, bf16"], "int8": ["spans, int8"]}
+    rivals = {"fp32": [DEFAULT, POINTER, TEXT, FREE], "bf16": ["spans, bf16", "text, bf16"], "int8": ["spans, int8"]}
     for peer in timings:
         if peer.startswith(("generate", "CTranslate2", BARE)):
             ours = [DEFAULT, "spans, fp32"] if peer == BARE else rivals[peer.split(", ")[1]]

@@ -90,8 +90,8 @@ class Extractor:
                 whole beam.
             constrained: Whether the output must follow the target format's grammar and the schema's rules.
             precision: "fp32", "bf16" or "int8". The last two are faster, and change a few results. The default is
-                "bf16" for a `spans` model where that is faster, and otherwise "fp32". An ONNX export has only the
-                precision that it was exported in.
+                "bf16" for a `spans` model on a CPU that gains from it, and otherwise "fp32". An ONNX export has only
+                the precision that it was exported in.
             index: For a model that reads context: an index's folder or URL, which is searched as in training, or a
                 `Retriever` with settings of its own. Without one, each input must be a record that has context.
 

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--precision",
         choices=("fp32", "bf16", "int8"),
-        help="less is faster, and changes a little (default: bf16 for spans where it gains, and otherwise fp32)",
+        help="less is faster, and changes a little (default: bf16 for spans on a CPU that has it, or else fp32)",
     )
     add("--device", choices=("cpu", "cuda"), help="default: cuda, if there is one")
     add("--index", help="for a model that reads context: retrieve it from here, by default as training did")

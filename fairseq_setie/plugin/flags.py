@@ -8,6 +8,8 @@ from fairseq.dataclass.configs import GenerationConfig
 from omegaconf import DictConfig
 
 from ..errors import SetieError
+from ..models.backbones.table import family_of
+from ..models.config import ModelConfig
 from ..models.kind import Augmentation
 
 _OF_TRAINING = *Augmentation._fields, "valid_beam", "untuned"
@@ -38,6 +40,15 @@ def check_training(cfg: DictConfig, defaults: type) -> None:
             raise SetieError(f"--{name.replace('_', '-')} must be from 0 to below 1, not {cfg.task[name]}")
     if cfg.common.tensorboard_logdir and not importlib.util.find_spec("tensorboard"):
         raise SetieError("--tensorboard-logdir needs TensorBoard: pip install tensorboard")
+
+
+def check_cuda_graph(cfg: DictConfig, config: ModelConfig) -> None:
+    if not getattr(cfg.model, "cuda_graph", False):
+        return
+    if not config.architecture or not family_of(config.architecture).packed:
+        raise SetieError("--cuda-graph needs a BART, T5, BERT or RoBERTa backbone")
+    if cfg.common.cpu or cfg.distributed_training.distributed_world_size > 1:
+        raise SetieError("--cuda-graph needs exactly one GPU; of several, choose one with CUDA_VISIBLE_DEVICES")
 
 
 def check_generation(cfg: DictConfig, defaults: type) -> None:

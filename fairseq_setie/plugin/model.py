@@ -15,7 +15,6 @@ from .. import storage
 from ..compute.private_ops import lerp_all_
 from ..compute.replay import Replayed
 from ..errors import SetieError
-from ..models.backbones.table import family_of
 from .options import option
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ class SetieConfig(FairseqDataclass):
     start_from: Optional[str] = option(
         None, "a checkpoint or exported model to start from; its schema and target may differ"
     )
-    no_cuda_graph: bool = option(False, "on one GPU, launch each kernel of an update from Python, which is slower")
+    cuda_graph: bool = option(False, "on one GPU, replay each update from a CUDA graph")
 
 
 class TrainedModel(BaseFairseqModel):
@@ -113,10 +112,8 @@ class SetieModel(TrainedModel):
 
     @cached_property
     def _learning(self) -> Any:
-        """What computes an update: on one GPU and our own layers, a CUDA graph."""
-        is_alone = next(self.parameters()).is_cuda and not torch.distributed.is_initialized()
-        replays = is_alone and family_of(self.core.architecture).packed and not self.cfg.no_cuda_graph
-        return Replayed(self.policy) if replays else self.policy
+        """What computes an update. It is made in the first, once fairseq has moved the model to its device."""
+        return Replayed(self.policy) if self.cfg.cuda_graph else self.policy
 
     # fairseq calls these two twice in each update. Going through all modules would take as long as a GPU's update.
 

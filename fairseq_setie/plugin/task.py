@@ -46,7 +46,7 @@ _BY_TARGET = "(default: some for spans, and otherwise 0)"
 class ExtractionConfig(FairseqDataclass):
     data: str = option(MISSING, "a folder that `setie prepare` wrote")
     precision: ChoiceEnum(["auto", "bf16", "fp32"]) = option(  # type: ignore[valid-type]
-        "auto", "auto is bf16 where the hardware gains from it: in training, and in decoding with spans"
+        "auto", "auto is bf16 where the hardware gains from it: in training, and in decoding with spans on a CPU"
     )
     typos: Optional[float] = option(None, f"the share of the training words that are misspelt {_BY_TARGET}")
     lower_case: Optional[float] = option(None, f"the share of the training records put in lower case {_BY_TARGET}")
@@ -157,6 +157,7 @@ class ExtractionTask(FairseqTask):
         self._validation()  # which refuses its flags now, and not after the first epoch
         self.tuning_subset = self.run.dataset.valid_subset.split(",")[0]
         self._record(version=__version__)
+        flags.check_cuda_graph(self.run, self.config)
         claims.claim_checkpoints(self.run)
         claims.held.enter_context(reporting_failed_saves())
         finish_saving(self.run.checkpoint)

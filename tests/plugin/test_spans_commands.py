@@ -5,7 +5,7 @@ import re
 
 import pytest
 import torch
-from tiny import ROOT, run
+from tiny import DEVICES, ROOT, run
 
 from fairseq_setie import formats, storage
 from fairseq_setie.compute import precision
@@ -120,3 +120,20 @@ def test_start_from_takes_the_target_of_its_model_and_seq2set_tunes_it(trained, 
     assert f"no --target: using spans, as {trained[0]} does" in result.stderr and f1(result.stdout) > 50
     before, after = (storage.load(path).weights["generator.aligned"] for path in (trained[0], tmp_path / "m"))
     assert 0 < (before - after).abs().max() < 0.01
+
+
+@pytest.mark.parametrize(("family", "cause"), [("bert", "exactly one GPU"), ("modernbert", "RoBERTa backbone")])
+def test_a_cuda_graph_is_refused_where_it_cannot_run(splits, encoders, setie, tmp_path, family, cause):
+    files = "--train", splits[0], "--backbone", encoders[family], "--out", tmp_path / "m"
+    status, _, error = setie("train", *files, "--", "--cuda-graph", "--cpu")
+    assert status == 1 and cause in error
+
+
+@pytest.mark.parametrize("device", DEVICES[1:])
+def test_a_cuda_graph_trains_the_same_model(data, tmp_path, device):
+    recipe = "--max-update", 6, "--update-freq", 2, "--dropout", 0, "--precision", "fp32", "--disable-validation"
+    losses = []
+    for name, flags in {"plain": [], "replayed": ["--cuda-graph"]}.items():
+        printed = train(data, tmp_path / name, *recipe, "--distributed-world-size", 1, *flags).stdout
+        losses.append([float(loss) for loss in re.findall(r'"train_loss": "(.*?)"', printed)])
+    assert len(losses[0]) > 1 and losses[1] == pytest.approx(losses[0], rel=0.01)

@@ -65,7 +65,8 @@ class Texts(Movable):
         return Texts(
             self.sources.padded(sizes),
             grown(self.in_context, sizes["subwords"]),
-            *(grown(each, sizes["sources"]) for each in (self.offsets, self.words)),
+            grown(self.offsets, sizes["sources"]),
+            grown(self.words, sizes["sources"]),
             grown(self.spans, sizes["spans"]),
             self.packing.grown(sizes["spans"], sizes["sources"], sizes["most_spans"]),
         )
@@ -113,7 +114,9 @@ class Gold(Movable):
         count = sizes["gold"]
         return Gold(
             grown(self.owners, count, value=sizes["sources"] - 1),
-            *(grown(each, count) for each in (self.spans, self.tags, self.links)),
+            grown(self.spans, count),
+            grown(self.tags, count),
+            grown(self.links, count),
             grown(self.linked, count, value=count - 1),
         )
 

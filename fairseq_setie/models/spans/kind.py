@@ -91,7 +91,7 @@ class SpansKind(GenerativeKind):
 
         assert config.architecture is not None
         can_gain = family_of(config.architecture).packed and config.architecture.width >= _NARROWEST_IN_BF16
-        return "bf16" if can_gain and gains_from_bf16(device) else "fp32"
+        return "bf16" if can_gain and device.type == "cpu" and gains_from_bf16(device) else "fp32"
 
     def batch(self, config: ModelConfig, ordered: Sequence[Ordered]) -> Batch:
         from .batches import Batch
