@@ -16,14 +16,13 @@ setup(
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
-    python_requires=">=3.10",
+    python_requires=">=3.14",
     packages=find_packages(include=["fairseq_setie*"]),
-    package_data={"fairseq_setie": ["py.typed", "*/*.css", "*/*.html", "*/*.js"]},
+    py_modules=["fairseq_setie_hook"],
+    # Python runs a .pth file only if it lies beside the packages.
+    package_data={"fairseq_setie": ["py.typed", "*/*.css", "*/*.html", "*/*.js", "../fairseq_setie_hook.pth"]},
     install_requires=[
-        # Upstream's last release does not import on Python 3.11; the port changes only that.
-        # Neither is for 3.13 or later, where all but training works.
-        'fairseq==0.12.2; python_version < "3.11"',
-        'fairseq-fixed==0.12.3.1; python_version >= "3.11" and python_version < "3.13"',
+        "fairseq-fixed==0.12.3.1",  # a port of upstream's last release, which does not import on Python 3.11 or later
         "filelock>=4.1",  # it must notice a lock file that was deleted
         "huggingface-hub>=1",
         "numpy>=1.26",

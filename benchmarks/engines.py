@@ -86,7 +86,7 @@ def main():
         first = median(first_result(model, precision, args) for _ in range(args.repeats))
 
         found = [set(map(str, record.objects)) for record in predicted]
-        same = sum(map(set.__eq__, found, expected := expected or found))
+        same = sum(map(set.__eq__, found, expected := expected or found, strict=True))
         f1 = Metric.for_gold(gold, extractor.config.schema).counts(gold, predicted).f1
         speeds = f"{len(gold) / median(seconds):.0f} | {outside:.0%} | {1000 * single:.0f} | {first:.2f}"
         print(f"| {engine} | {precision} | {f1:.2f} | {same} of {len(gold)} | {speeds} |", flush=True)

@@ -55,5 +55,5 @@ def needing_full_install() -> AbstractContextManager[None]:
     return needing_packages(
         _NOT_IN_LIGHT_INSTALL,
         "this needs {}, which is not installed. The light install runs only folders from "
-        "`setie export --onnx`; for all else, run pip install . in a clone, with Python 3.10 to 3.12",
+        "`setie export --onnx`; for all else, run pip install . in a clone",
     )

@@ -74,7 +74,7 @@ class Extractor:
         constrained: bool = True,
         precision: str | None = None,
         index: str | Path | Retriever | None = None,
-    ) -> "Extractor":
+    ) -> Extractor:
         """Load a trained model. No code from the model's files is run.
 
         A tagger has no search, so of `beam`, `threshold`, `best_sequence` and `constrained` it takes only `threshold`.

@@ -51,7 +51,7 @@ class Argument:
         spans: Iterable[Span],
         type: str | None = None,
         mentions: Iterable[Span] = (),
-    ) -> "Argument":
+    ) -> Argument:
         """Build the argument that covers `spans` of `text`.
 
         Args:

@@ -138,7 +138,7 @@ class Schema:
             if (value := item.attributes.get(name)) not in values:
                 values.append(value)
 
-    def only(self, kinds: Collection[str]) -> "Schema":
+    def only(self, kinds: Collection[str]) -> Schema:
         """A copy with only the labels of `kinds`, sorted so that it does not depend on the order of the data."""
         entities, relations, events = (
             dict(sorted(self.labels(kind).items()) if kind in kinds else ()) for kind in KINDS

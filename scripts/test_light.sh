@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
-# usage: test_light.sh [PYTHON...]
+# usage: test_light.sh [PYTHON]
 #
-# Makes the light install in a new environment for each interpreter, and uses it outside the checkout: its size, each
-# of its commands, and then the server. The defaults are python3.10 to python3.13.
+# Makes the light install in a new environment, and uses it outside the checkout: its size, each of its commands, and
+# then the server. The default interpreter is that of .python-version.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
-[[ $# -gt 0 ]] || set -- python3.1{0,1,2,3}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset PYTHONPATH
@@ -15,9 +14,10 @@ check() {
   megabytes() { echo $(($(du -sk . | cut -f1) * 1024 / 1000000)); }
   empty=$(megabytes)
   mkdir clone
-  cp -r "$root"/{fairseq_setie,README.md,pyproject.toml,setup.cfg,setup.py} clone
+  cp -r "$root"/{fairseq_setie,fairseq_setie_hook.*,README.md,pyproject.toml,setup.cfg,setup.py} clone
   pip install --no-deps -r "$root/requirements-light.txt" ./clone
   rm -r clone
+  bin/python -c 'import sys; sys.modules["fairseq_setie_hook"]' # which fairseq's commands need in a full install
   echo "$(bin/python --version): $(megabytes) MB, of which $empty were there before; $(pip freeze | grep ^onnx)"
   [[ $(megabytes) -lt 200 ]]
 
@@ -38,8 +38,6 @@ check() {
     grep '"score"' >/dev/null
 }
 
-for python in "$@"; do
-  "$python" -m venv --clear "$work/venv"
-  (cd "$work/venv"; check)
-done
+"${1:-python$(<"$root/.python-version")}" -m venv "$work/venv"
+(cd "$work/venv"; check)
 echo "the light install works"

@@ -57,7 +57,7 @@ def _extract(args: argparse.Namespace) -> None:
         formats.stream(_counted(found, bar), args.out, output_format(args))
 
 
-def _counted(records: Iterable[Record], bar: "tqdm[NoReturn]") -> Iterator[Record]:
+def _counted(records: Iterable[Record], bar: tqdm[NoReturn]) -> Iterator[Record]:
     """Count `records` on the bar. If they are printed to the terminal too, the bar is cleared for each."""
     shared = sys.stdout.isatty()
     for record in records:

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     retrieve.add_settings(parser)
 
 
-def extractor_for(args: argparse.Namespace) -> "Extractor":
+def extractor_for(args: argparse.Namespace) -> Extractor:
     from ..extractor import Extractor
 
     settings = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}

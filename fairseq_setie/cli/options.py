@@ -3,15 +3,13 @@
 import argparse
 from collections.abc import Collection
 from dataclasses import MISSING
-from typing import Any, TypeVar
+from typing import Any
 
 from ..training.inputs import BY_SUFFIX, FORMAT, SKIP_BAD, annotated_format, files_read, named_format
 from ..training.option import OVERWRITE, Declared, Options, declared
 from ..training.values import kinds, positive, seed, share
 
 __all__ = ["BY_SUFFIX", "annotated_format", "files_read", "kinds", "named_format", "positive", "seed", "share"]
-
-Table = TypeVar("Table", bound=Options)
 
 
 def add_format(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +35,7 @@ def add_table(parser: argparse.ArgumentParser, table: type[Options], only: Colle
             _add(groups[each.option.group], each)
 
 
-def from_flags(table: type[Table], args: argparse.Namespace) -> Table:
+def from_flags[Table: Options](table: type[Table], args: argparse.Namespace) -> Table:
     """The `table` with the parsed values of its flags."""
     return table(**{each.name: getattr(args, each.name) for each in declared(table)})
 

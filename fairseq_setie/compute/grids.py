@@ -15,7 +15,7 @@ class Grid(NamedTuple):
     """[S, width] Whether a cell holds a row."""
 
     @classmethod
-    def of(cls, sizes: Sequence[int] | np.ndarray) -> "Grid":
+    def of(cls, sizes: Sequence[int] | np.ndarray) -> Grid:
         """`sizes` are the sources' numbers of rows."""
         mask = np.arange(max(sizes)) < np.array(sizes)[:, None]
         return cls(np.flatnonzero(mask), mask)

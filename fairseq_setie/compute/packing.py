@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import TypeVar
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from .grids import Grid
-
-Tensors = TypeVar("Tensors", bound="Movable")
 
 
 def moved(tensor: Tensor, device: torch.device) -> Tensor:
@@ -30,7 +28,7 @@ def grown(tensor: Tensor, *shape: int, value: int = 0) -> Tensor:
 class Movable:
     """A dataclass of tensors and other `Movable`s, which `to` copies to a device."""
 
-    def to(self: Tensors, device: torch.device) -> Tensors:
+    def to(self, device: torch.device) -> Self:
         parts = {each.name: getattr(self, each.name) for each in fields(self)}
         return replace(
             self, **{name: moved(x, device) if isinstance(x, Tensor) else x.to(device) for name, x in parts.items()}
@@ -56,18 +54,18 @@ class Packing(Movable):
     """[S, width] Whether a cell holds a row."""
 
     @classmethod
-    def of(cls, sizes: Sequence[int]) -> "Packing":
+    def of(cls, sizes: Sequence[int]) -> Packing:
         """One line of the grid for each source, where `sizes` are their numbers of rows."""
         return cls.on(*map(torch.from_numpy, Grid.of(sizes)))
 
     @classmethod
-    def on(cls, cells: Tensor, mask: Tensor) -> "Packing":
+    def on(cls, cells: Tensor, mask: Tensor) -> Packing:
         """From the two parts of a `Grid`."""
         owners = cells // mask.size(1)
         return cls(owners, cells - owners * mask.size(1), cells, mask)
 
     @classmethod
-    def shelved(cls, sizes: Sequence[int]) -> "Packing":
+    def shelved(cls, sizes: Sequence[int]) -> Packing:
         """A grid with fewer lines than `of` gives: small sources share a line, which `owners` then names."""
         width, used, firsts = max(sizes), np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
         for source in np.argsort(sizes, kind="stable")[::-1]:
@@ -78,7 +76,7 @@ class Packing(Movable):
         mask = np.arange(width) < used[used > 0, None]
         return cls.on(torch.from_numpy(cells), torch.from_numpy(mask))
 
-    def grown(self, rows: int, lines: int, width: int) -> "Packing":
+    def grown(self, rows: int, lines: int, width: int) -> Packing:
         """A packing of more `rows` on a larger grid. The new rows all lie in the first cell of its last line."""
         owners, columns = grown(self.owners, rows, value=lines - 1), grown(self.columns, rows)
         mask = grown(self.mask, lines, width)
@@ -104,7 +102,7 @@ class Sources(Movable):
     packing: Packing
 
     @classmethod
-    def of(cls, sources: Sequence[Sequence[int]]) -> "Sources":
+    def of(cls, sources: Sequence[Sequence[int]]) -> Sources:
         return cls(torch.tensor([id for ids in sources for id in ids]), Packing.of([len(ids) for ids in sources]))
 
     @property
@@ -112,7 +110,7 @@ class Sources(Movable):
         count, longest = self.packing.mask.shape
         return {"sources": count, "subwords": len(self.ids), "longest": longest}
 
-    def padded(self, sizes: dict[str, int]) -> "Sources":
+    def padded(self, sizes: dict[str, int]) -> Sources:
         packing = self.packing.grown(sizes["subwords"], sizes["sources"], sizes["longest"])
         return Sources(grown(self.ids, sizes["subwords"]), packing)
 

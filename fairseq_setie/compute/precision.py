@@ -22,7 +22,7 @@ class _Packed(nn.Module):
         super().__init__()
         self.weight, self.bias = layer.weight, layer.bias
 
-    def __deepcopy__(self, memo: object) -> "_Packed":
+    def __deepcopy__(self, memo: object) -> _Packed:
         """oneDNN's tensors cannot be copied, and never change."""
         return self
 

@@ -8,7 +8,6 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, wraps
 from itertools import product
-from typing import ParamSpec
 
 import torch
 import torch.nn.functional as F
@@ -16,7 +15,6 @@ from torch import Tensor
 
 logger = logging.getLogger(__name__)
 
-Arguments = ParamSpec("Arguments")
 _Comparisons = Iterator[tuple[Tensor, Tensor]]
 """Results of a private operation, each with that of plain torch."""
 _USUAL_ROWS = 128
@@ -62,7 +60,7 @@ def lerp_all_(tensors: Sequence[Tensor], ends: Sequence[Tensor], weight: float) 
             tensor.lerp_(end, weight)
 
 
-def _probe(compare: Callable[Arguments, _Comparisons]) -> Callable[Arguments, bool]:
+def _probe[**Arguments](compare: Callable[Arguments, _Comparisons]) -> Callable[Arguments, bool]:
     """Turn `compare` into a cached test of whether it runs, and whether each pair that it yields agrees."""
 
     @wraps(compare)

@@ -31,7 +31,7 @@ class Paddable(Movable, ABC):
         """A large batch keeps the GPU busy by itself, and padding all others to its size would slow them."""
 
     @abstractmethod
-    def padded(self, sizes: Sizes) -> "Paddable":
+    def padded(self, sizes: Sizes) -> Paddable:
         """This batch with padding that none of its outputs depends on. Each of `sizes` is above its own."""
 
     @abstractmethod

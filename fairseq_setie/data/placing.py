@@ -88,7 +88,7 @@ def _closest(mentions: Sequence[np.ndarray], apart: bool) -> list[int]:
     reach = max(0, to_beat + sum(int((each[1] - each[0]).max()) for each in others if len(others) > 1))
     firsts, lasts = anchors[1].searchsorted(rarest[0] - reach), anchors[0].searchsorted(rarest[1] + reach, "right")
     firsts[1:] = np.maximum(firsts[1:], lasts[:-1])
-    return best_of(np.concatenate([*map(np.arange, firsts, lasts)]))[0]
+    return best_of(np.concatenate([*map(np.arange, firsts, lasts, strict=True)]))[0]
 
 
 def _nearest(anchors: np.ndarray, mentions: np.ndarray, apart: bool) -> tuple[np.ndarray, np.ndarray]:

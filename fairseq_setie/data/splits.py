@@ -27,7 +27,7 @@ class Outline(NamedTuple):
     """That of each object."""
 
     @classmethod
-    def of(cls, record: Record) -> "Outline":
+    def of(cls, record: Record) -> Outline:
         digest = blake2b("".join(record.text.split()).encode(errors="surrogatepass"), digest_size=16).digest()
         return cls(record.id, digest, tuple((item.kind, item.label) for item in record.objects))
 

@@ -5,13 +5,11 @@ from dataclasses import replace
 from functools import cache
 from heapq import nlargest
 from operator import itemgetter
-from typing import TypeVar
 
 from ..records import Object
 from .marginals import Sets
 from .options import Decoding
 
-T = TypeVar("T")
 Distributions = Mapping[str, Sequence[tuple[str | None, float]]]
 """For the name of each of an object's attributes, its values with their log-probabilities. None is its absence."""
 
@@ -35,7 +33,7 @@ def with_attributes(sets: Sets, distributions: Callable[[Object], Distributions]
     return _best(found, len(found), decoding.margin)
 
 
-def _best_choices(
+def _best_choices[T](
     options: Sequence[Sequence[tuple[T, float]]], decoding: Decoding
 ) -> list[tuple[tuple[T, ...], float]]:
     """The likeliest ways to take one from each of `options`, with their summed log-probabilities."""
@@ -47,6 +45,6 @@ def _best_choices(
     return choices
 
 
-def _best(scored: Sequence[tuple[T, float]], count: int, margin: float) -> list[tuple[T, float]]:
+def _best[T](scored: Sequence[tuple[T, float]], count: int, margin: float) -> list[tuple[T, float]]:
     ranked = nlargest(count, scored, key=itemgetter(1))
     return [each for each in ranked if each[1] >= ranked[0][1] - margin]

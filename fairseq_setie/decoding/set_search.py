@@ -55,7 +55,9 @@ def search_sets(step: Step, start: np.ndarray, width: int, margin: float) -> lis
 
 def _found(chosen: np.ndarray, mass: np.ndarray) -> Iterator[Found]:
     members = iter(chosen.nonzero()[1].tolist())
-    return map(Found, [list(islice(members, size)) for size in chosen.sum(1).tolist()], np.log(mass).tolist())
+    return map(
+        Found, [list(islice(members, size)) for size in chosen.sum(1).tolist()], np.log(mass).tolist(), strict=True
+    )
 
 
 def _narrowed(owners: np.ndarray, mass: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:

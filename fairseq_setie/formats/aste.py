@@ -47,7 +47,7 @@ def _parse(line: str, id: str) -> tuple[Record, list[Sequence[int]]]:
 def _triplets(text: str) -> list[Triplet]:
     try:
         triplets = [(aspect, opinion, polarity) for aspect, opinion, polarity, *_ in literal(text, _EXPECTED)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(_EXPECTED) from None
     if not all(integers(aspect) and integers(opinion) for aspect, opinion, _ in triplets):
         raise ValueError(f"{_EXPECTED}, with lists of token indices")

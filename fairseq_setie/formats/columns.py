@@ -22,7 +22,7 @@ class Columns:
     """The indices of the columns of tags: several if entities nest, and none in a file of tokens alone."""
 
     @classmethod
-    def of(cls, lines: Sequence[str]) -> "Columns":
+    def of(cls, lines: Sequence[str]) -> Columns:
         """The layout of `lines`, which hold one token each."""
         lines = [line for line in lines if line[0] not in " \t"] or lines  # skip lines whose token is blank
         separator = None

@@ -89,7 +89,7 @@ def _in_characters(text: str, items: Sequence[Fields]) -> tuple[list[Span], bool
         return text[span[0] : span[1]] == item["text"] if item.get("text") else edges.issuperset(span)
 
     readings = [_moved(spans, places) for places in _countings(text)]
-    best = max(filter(None, readings), key=lambda reading: sum(map(fits, reading, items)), default=spans)
+    best = max(filter(None, readings), key=lambda reading: sum(map(fits, reading, items, strict=True)), default=spans)
     return best, best == readings[0]
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import tee
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import SetieError, located
 from ..io.files import LONGEST_RECORD, Placed, is_unicode, name_of, read_lines, read_pieces, too_long, whole_lines
@@ -16,7 +16,6 @@ from . import json_array
 from .skipping import skippable
 from .unread import Known, Unread
 
-T = TypeVar("T")
 Fields = dict[str, Any]
 Parsed = Record | list[Record]
 
@@ -125,7 +124,7 @@ def literal(text: str, expected: str) -> Any:
     """The value that `text` spells as Python does. Raises `ValueError(expected)` if it spells none."""
     try:
         return ast.literal_eval(text.strip())
-    except (MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
+    except MemoryError, RecursionError, SyntaxError, TypeError, ValueError:
         raise ValueError(expected) from None
 
 
@@ -134,7 +133,7 @@ def identifier(fields: Fields, name: str, default: str) -> str:
     return next((str(fields[key]) for key in (name, "id") if fields.get(key) is not None), default)
 
 
-def field(fields: Fields, name: str, expected: type[T]) -> T:
+def field[T](fields: Fields, name: str, expected: type[T]) -> T:
     value = fields[name]
     if type(value) is not expected:
         wanted = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
@@ -142,7 +141,7 @@ def field(fields: Fields, name: str, expected: type[T]) -> T:
     return value
 
 
-def optional(fields: Fields, name: str, expected: type[T]) -> T:
+def optional[T](fields: Fields, name: str, expected: type[T]) -> T:
     """Like `field`, but an empty value stands in for a missing or null one."""
     return expected() if fields.get(name) is None else field(fields, name, expected)
 
@@ -154,7 +153,7 @@ def score_of(fields: Fields) -> float | None:
     return score
 
 
-def pointed_at(items: Sequence[T], fields: Fields, name: str) -> T:
+def pointed_at[T](items: Sequence[T], fields: Fields, name: str) -> T:
     """The item whose index is the field `name`."""
     index = field(fields, name, int)
     if not 0 <= index < len(items):

@@ -26,14 +26,14 @@ class Header:
     """The lines that it takes up, counted from 0, with an exclusive end."""
 
     @classmethod
-    def find(cls, lines: Sequence[str], delimiters: str, column: str | None) -> "Header | None":
+    def find(cls, lines: Sequence[str], delimiters: str, column: str | None) -> Header | None:
         """The first row that names `column`, or else the first of all, split by the delimiter giving most cells."""
         rows = [row for delimiter in delimiters for row in cls._candidates(lines, delimiter)]
         naming = [row for row in rows if column is not None and row.matches(column)]
         return min(naming or rows, key=lambda row: (row.start, -len(row.cells)), default=None)
 
     @classmethod
-    def _candidates(cls, lines: Sequence[str], delimiter: str) -> Iterator["Header"]:
+    def _candidates(cls, lines: Sequence[str], delimiter: str) -> Iterator[Header]:
         rows, start = csv.reader(lines, delimiter=delimiter), 0
         for cells in rows:
             if lines[start].strip(' \n",;\t') and not lines[start].startswith("sep="):  # Excel's hint is no row

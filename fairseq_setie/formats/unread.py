@@ -16,7 +16,7 @@ class Known:
     `names` are separated by spaces. Each of `nested` is a field that holds further objects, alone or in lists.
     """
 
-    def __init__(self, names: str, /, **nested: "Known") -> None:
+    def __init__(self, names: str, /, **nested: Known) -> None:
         self.names = {*names.split(), *nested}
         self.nested = nested
 

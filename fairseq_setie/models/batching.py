@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from itertools import chain, islice
-from typing import TypeVar
 
 from ..compute.grids import batched
 from ..records import Record
@@ -12,10 +11,8 @@ from ..text.windowing import Windowing
 _GPU_BATCH = 512, 16384
 """The most sources and tokens. Each step of a search has a fixed cost, which on a GPU is nearly all of it."""
 
-Result = TypeVar("Result")
 
-
-def by_record(
+def by_record[Result](
     records: Sequence[Record], windowing: Windowing, run: Callable[[list[Source]], list[Result]]
 ) -> list[list[Result]]:
     """The result of `run` for each window of each record. It gets the windows of all records at once."""
@@ -24,7 +21,7 @@ def by_record(
     return [list(islice(results, len(sources))) for sources in windows]
 
 
-def in_batches(
+def in_batches[Result](
     model: object, run: Callable[[list[Source]], list[Result]], sources: Sequence[Source], on_cpu: tuple[int, int]
 ) -> list[Result]:
     """The result of `run` for each source, from batches of sources that are alike in length.

@@ -1,7 +1,5 @@
 """What the kinds of model that generate sets have in common: set decoding, n-best lists and the orderings' shares."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace

@@ -3,8 +3,6 @@
 A kind's own module imports torch and numpy only inside its methods, so that commands can list the targets without them.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol

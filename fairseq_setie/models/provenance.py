@@ -17,7 +17,7 @@ class SplitScore:
     signature: str
 
     @classmethod
-    def of(cls, split: str, records: int, score: Score, metric: Metric) -> "SplitScore":
+    def of(cls, split: str, records: int, score: Score, metric: Metric) -> SplitScore:
         return cls(split, records, *score, signature(metric.measure, metric.rule))
 
 

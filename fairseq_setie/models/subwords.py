@@ -27,7 +27,7 @@ class Subwords(NamedTuple):
     mask: np.ndarray
 
     @classmethod
-    def of(cls, sources: Sequence[Source]) -> "Subwords":
+    def of(cls, sources: Sequence[Source]) -> Subwords:
         cells, mask = Grid.of([len(source.ids) for source in sources])
         in_context = np.arange(mask.shape[1]) >= np.array([source.own for source in sources])[:, None]
         return cls(np.array([id for source in sources for id in source.ids], np.int64), in_context[mask], cells, mask)

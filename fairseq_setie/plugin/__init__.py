@@ -4,6 +4,8 @@ import argparse
 
 import torch
 
+import fairseq_setie_hook  # noqa: F401 (an editable install has not run it at start-up)
+
 from . import criteria, generator, model, optimizer, tagging_model, task
 
 __all__ = ["criteria", "generator", "model", "optimizer", "tagging_model", "task"]

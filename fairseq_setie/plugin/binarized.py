@@ -105,7 +105,7 @@ class Prepared:
         self.sampling = Sampling(**manifest["sampling"])
         self.splits: dict[str, dict[str, Any]] = manifest["splits"]
 
-    def split(self, name: str) -> "Split":
+    def split(self, name: str) -> Split:
         if name not in self.splits:
             raise SetieError(f"{self.folder} has no split {name!r}, only {' and '.join(self.splits)}; see --gen-subset")
         with undamaged(f"the split {name} of {self.folder}"):

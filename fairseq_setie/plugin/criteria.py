@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Optional, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import torch
 from fairseq.criterions import FairseqCriterion, register_criterion
@@ -102,7 +102,7 @@ class Seq2SetCriterion(SourceCriterion):
 
 @dataclass
 class CrfFocalConfig(FairseqDataclass):
-    focal_weight: Optional[float] = option(
+    focal_weight: float | None = option(
         None, f"the focal loss's share beside the CRF's: by default 0, or {_FOCAL_WEIGHT} with any of its other flags"
     )
     focal_gamma: float = option(2.0, "how much the focal loss discounts easy words")

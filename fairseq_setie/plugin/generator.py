@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class SetGenerator:
-    current: ClassVar["SetGenerator"]
+    current: ClassVar[SetGenerator]
     """fairseq gives a scorer only strings, and no way to its task. This is how the scorer finds the records."""
 
     def __init__(self, task: "ExtractionTask", extractor: Extractor, nbest: int) -> None:

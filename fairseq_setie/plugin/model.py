@@ -4,7 +4,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Optional
+from typing import TYPE_CHECKING, Any
 
 import torch
 from fairseq.dataclass import FairseqDataclass
@@ -26,8 +26,8 @@ AVERAGE_HELP = "the weights that are kept are a mean over about this share of th
 @dataclass
 class SetieConfig(FairseqDataclass):
     dropout: float = option(0.1, "dropout probability")
-    average: Optional[float] = option(None, f"{AVERAGE_HELP} (default: 0.15 for spans, and otherwise 0)")
-    start_from: Optional[str] = option(
+    average: float | None = option(None, f"{AVERAGE_HELP} (default: 0.15 for spans, and otherwise 0)")
+    start_from: str | None = option(
         None, "a checkpoint or exported model to start from; its schema and target may differ"
     )
     cuda_graph: bool = option(False, "on one GPU, replay each update from a CUDA graph")
@@ -84,7 +84,7 @@ class SetieModel(TrainedModel):
             self.keep_mean(core, average)
 
     @classmethod
-    def build_model(cls, cfg: SetieConfig, task: "ExtractionTask") -> "SetieModel":
+    def build_model(cls, cfg: SetieConfig, task: "ExtractionTask") -> SetieModel:
         kind = task.config.kind
         return cls(
             cfg, kind.build(task.config, cfg.dropout), kind.recipe.average if cfg.average is None else cfg.average
@@ -117,7 +117,7 @@ class SetieModel(TrainedModel):
 
     # fairseq calls these two twice in each update. Going through all modules would take as long as a GPU's update.
 
-    def train(self, mode: bool = True) -> "SetieModel":
+    def train(self, mode: bool = True) -> SetieModel:
         return self if mode == self.training else super().train(mode)
 
     def set_num_updates(self, num_updates: int) -> None:

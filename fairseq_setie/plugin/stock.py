@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -22,6 +23,9 @@ from ..models.weights import fill
 from .dictionary import Vocabulary
 from .model import TrainedModel
 
+_REPEATED = re.compile(r"\bencoder\.layers\.\d+\.(in_proj|out_proj|fc1|fc2)_(weight|bias)$")
+"""A model that trained on fairseq 0.12.2 has these, which only stand in for other weights of their layer."""
+
 
 def options_of(cfg: Any) -> dict[str, Any]:
     """What rebuilds a stock model: the whole command line, as fairseq hands it over, less its paths."""
@@ -36,11 +40,12 @@ class StockKind(Seq2SeqKind):
     def __init__(self, options: dict[str, Any]) -> None:
         self.stock = options
 
-    def build(self, config: ModelConfig, dropout: float = 0.0) -> "StockModel":
+    def build(self, config: ModelConfig, dropout: float = 0.0) -> StockModel:
         return StockModel(self.stock, config)
 
-    def load(self, config: ModelConfig, weights: dict[str, Tensor]) -> "StockModel":
-        fill((model := self.build(config)).core, weights)
+    def load(self, config: ModelConfig, weights: dict[str, Tensor]) -> StockModel:
+        own = {name: value for name, value in weights.items() if not _REPEATED.search(name)}
+        fill((model := self.build(config)).core, own)
         return model
 
     def learning_rate(self, config: ModelConfig) -> float:
@@ -60,12 +65,15 @@ class StockModel(TrainedModel):
         self.core = models.build_model(argparse.Namespace(**cfg) if isinstance(cfg, dict) else cfg, task)
         if not isinstance(self.core, FairseqEncoderDecoderModel):
             raise SetieError(f"this task needs an encoder-decoder, which {type(self.core).__name__} is not")
-        for module in self.core.modules():
-            if hasattr(module, "can_use_fastpath"):  # in fairseq 0.12.2; it calls a private function that torch changed
-                module.can_use_fastpath = False
+
+    def upgrade_state_dict(self, state_dict: dict[str, Tensor]) -> None:
+        """fairseq calls this on the weights of a checkpoint."""
+        for name in [*filter(_REPEATED.search, state_dict)]:
+            del state_dict[name]
+        super().upgrade_state_dict(state_dict)
 
     @property
-    def predictor(self) -> "StockModel":
+    def predictor(self) -> StockModel:
         return self
 
     @property
@@ -88,7 +96,7 @@ class StockModel(TrainedModel):
         log_probs = self.core.get_normalized_probs(output, log_probs=True).float()
         return log_probs.gather(2, batch.targets[..., None])[..., 0].masked_fill(~batch.mask, 0)
 
-    def stepper(self, sources: Sequence[Sequence[int]]) -> "StockStepper":
+    def stepper(self, sources: Sequence[Sequence[int]]) -> StockStepper:
         return StockStepper(self, sources)
 
 

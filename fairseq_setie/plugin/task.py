@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Optional
+from typing import Any, ClassVar
 
 import torch
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
@@ -48,17 +48,17 @@ class ExtractionConfig(FairseqDataclass):
     precision: ChoiceEnum(["auto", "bf16", "fp32"]) = option(  # type: ignore[valid-type]
         "auto", "auto is bf16 where the hardware gains from it: in training, and in decoding with spans on a CPU"
     )
-    typos: Optional[float] = option(None, f"the share of the training words that are misspelt {_BY_TARGET}")
-    lower_case: Optional[float] = option(None, f"the share of the training records put in lower case {_BY_TARGET}")
-    joining: Optional[float] = option(None, f"the chance that a training sentence is joined to another {_BY_TARGET}")
+    typos: float | None = option(None, f"the share of the training words that are misspelt {_BY_TARGET}")
+    lower_case: float | None = option(None, f"the share of the training records put in lower case {_BY_TARGET}")
+    joining: float | None = option(None, f"the chance that a training sentence is joined to another {_BY_TARGET}")
     valid_beam: int = option(Decoding.beam, "the beam of validation")
     untuned: bool = option(False, "do not tune the temperature and the cutoff on validation")
     unconstrained: bool = option(False, "decode without the target's grammar and the schema's rules")
     best_sequence: bool = option(False, "in generation, keep the objects of the likeliest sequence instead")
-    score_threshold: Optional[float] = option(None, "in generation, keep the objects whose score is above this")
-    records: Optional[str] = option(None, "fairseq-generate also writes its predictions to this file")
+    score_threshold: float | None = option(None, "in generation, keep the objects whose score is above this")
+    records: str | None = option(None, "fairseq-generate also writes its predictions to this file")
     overwrite: bool = option(False, "replace the file of --records")
-    index: Optional[str] = option(None, "fairseq-interactive retrieves context from this index")
+    index: str | None = option(None, "fairseq-interactive retrieves context from this index")
     has_recipe: bool = option(False, argparse.SUPPRESS)
     """Whether the command's parser took the default recipe, which `fairseq-hydra-train` has no way to."""
 

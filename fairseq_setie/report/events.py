@@ -45,7 +45,7 @@ class Partners:
         for group in equal.values():
             expected = sorted((gold for gold, _ in group), key=self._partner_has)
             found = sorted((predicted for _, predicted in group), key=bool)
-            moved += map(Verdict, expected, found)
+            moved += map(Verdict, expected, found, strict=True)
         return moved
 
     def _partner_has(self, gold: Fact) -> bool:

@@ -30,7 +30,7 @@ _PROBES = [
 ]
 
 
-def load(name: str, device: str | None = None) -> "Reranker":
+def load(name: str, device: str | None = None) -> Reranker:
     """The re-ranker `name`, from the Hugging Face hub or a folder. A T5 is taken for a monoT5."""
     device = kernels.chosen_device(device)
     source = Pretrained(name, "re-ranker", "Name another, or pass --reranker none")

@@ -81,5 +81,5 @@ def _changes(path: Path, header: bytes, run: dict[str, Any]) -> list[str]:
     try:
         earlier = json.loads(header)
         return [name for name, value in run.items() if earlier[name] != value]
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise SetieError(f"{path} is no journal of this command; move it away, or choose another --out") from None

@@ -51,7 +51,7 @@ def terms(text: str) -> list[str]:
     if not text.isascii():
         for run in _RUN.findall(text):
             characters = words(run)
-            found += map(str.__add__, characters, characters[1:])
+            found += map(str.__add__, characters, characters[1:], strict=False)
     return found
 
 

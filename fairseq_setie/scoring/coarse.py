@@ -28,7 +28,7 @@ class CoarseClasses:
     classes: dict[str, str]
 
     @classmethod
-    def of(cls, table: object, name: str | None = None) -> "CoarseClasses":
+    def of(cls, table: object, name: str | None = None) -> CoarseClasses:
         """Build a grouping from a dict. The case of labels is ignored.
 
         Args:
@@ -56,7 +56,7 @@ class CoarseClasses:
         return cls(name or f"{zlib.crc32(json.dumps(classes, sort_keys=True).encode()):08x}", classes)
 
     @classmethod
-    def read(cls, path: Path) -> "CoarseClasses":
+    def read(cls, path: Path) -> CoarseClasses:
         """Return the grouping in the JSON file at `path`, which has one of the forms that `of` takes.
 
         Raises:

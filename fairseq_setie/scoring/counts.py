@@ -27,7 +27,7 @@ class Counts:
     gold: int = 0
     predicted: int = 0
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts(self.hits + other.hits, self.gold + other.gold, self.predicted + other.predicted)
 
     @property

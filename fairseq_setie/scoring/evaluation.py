@@ -87,7 +87,7 @@ def evaluate(
 @dataclass(frozen=True)
 class _Scorer:
     averages: list[str]
-    resampler: "Resampler | None"
+    resampler: Resampler | None
 
     def score(self, gold: Sequence[Record], systems: Sequence[Sequence[Record]], measure: str, rule: Rule) -> Result:
         """Score the first of `systems`, and compare it with the second if there is one."""

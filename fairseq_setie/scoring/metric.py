@@ -19,7 +19,7 @@ class Metric:
     """The labels of the gold objects, and the entity labels that the model can predict."""
 
     @classmethod
-    def for_gold(cls, gold: Sequence[Record], schema: Schema) -> "Metric":
+    def for_gold(cls, gold: Sequence[Record], schema: Schema) -> Metric:
         """The headline measure of the kinds that `schema` has, under the rule that suits `gold`.
 
         Only the attributes that `schema` has are compared.

@@ -62,14 +62,14 @@ class Result:
     averages: dict[str, Overall]
     verdicts: list[list[Verdict]] = field(default_factory=list, repr=False)
     calibration_error: float | None = None
-    parts: dict[str, "Result"] = field(default_factory=dict)
+    parts: dict[str, Result] = field(default_factory=dict)
 
     @property
     def counts(self) -> Counts:
         """The counts summed over all labels, which give the micro average."""
         return sum(self.labels.values(), Counts())
 
-    def with_parts(self) -> Iterator["Result"]:
+    def with_parts(self) -> Iterator[Result]:
         """Yield this result, and then its parts and their parts."""
         yield self
         for part in self.parts.values():

@@ -42,7 +42,7 @@ class Rule:
     by_attribute: str | None = None
 
     @classmethod
-    def for_gold(cls, gold: Iterable[Record], **overrides: Any) -> "Rule":
+    def for_gold(cls, gold: Iterable[Record], **overrides: Any) -> Rule:
         """Choose the rule that suits the annotations.
 
         Args:

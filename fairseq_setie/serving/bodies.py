@@ -56,7 +56,7 @@ async def read_texts(request: Request, limits: Limits) -> Texts:
     """The body of `request`, as JSON whatever its content type. Raises `HTTPException` with the cause."""
     try:
         body = await asyncio.wait_for(_body(request, limits.max_bytes), limits.upload_seconds)
-    except asyncio.TimeoutError:
+    except TimeoutError:
         cause = f"the body took over {limits.upload_seconds:g} seconds to arrive"
         raise HTTPException(408, cause, {"Connection": "close"}) from None
     try:

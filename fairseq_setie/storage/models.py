@@ -1,7 +1,5 @@
 """Trained models on disk: fairseq's checkpoints, and exported folders. Only their weights need torch."""
 
-from __future__ import annotations
-
 import argparse
 import re
 from collections import Counter

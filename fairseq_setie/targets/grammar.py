@@ -31,18 +31,18 @@ class SpanReader(Protocol):
 class Node:
     """A state of the automaton. It is left by an id, by a span, or by any transition of one of its `choices`."""
 
-    own_ids: list[tuple[int, Fields, "Node"]] = field(default_factory=list)
-    own_spans: list["Node"] = field(default_factory=list)
-    choices: list["Node"] = field(default_factory=list)
+    own_ids: list[tuple[int, Fields, Node]] = field(default_factory=list)
+    own_spans: list[Node] = field(default_factory=list)
+    choices: list[Node] = field(default_factory=list)
     is_end: bool = False
 
     @cached_property
-    def closure(self) -> list["Node"]:
+    def closure(self) -> list[Node]:
         """This node, and all that its `choices` reach without reading an id."""
         return [self, *(node for choice in self.choices for node in choice.closure)]
 
     @cached_property
-    def ids(self) -> dict[int, list[tuple[Fields, "Node"]]]:
+    def ids(self) -> dict[int, list[tuple[Fields, Node]]]:
         """For each id that may come next: what it captures, and where it leads."""
         table: dict[int, list[tuple[Fields, Node]]] = {}
         for id, captures, following in (way for node in self.closure for way in node.own_ids):
@@ -50,7 +50,7 @@ class Node:
         return table
 
     @cached_property
-    def spans(self) -> list["Node"]:
+    def spans(self) -> list[Node]:
         """The nodes that reading a span leads to."""
         return [following for node in self.closure for following in node.own_spans]
 
@@ -125,7 +125,7 @@ class Match:
     ways: dict[tuple[Node, Hashable], Fields]
 
     @classmethod
-    def start(cls, node: Node, reader: SpanReader) -> "Match":
+    def start(cls, node: Node, reader: SpanReader) -> Match:
         return cls(reader, {(node, None): ()})
 
     def allowed_ids(self) -> list[int]:
@@ -138,7 +138,7 @@ class Match:
                 ids.update(self.reader.allowed_ids(read or ()))
         return sorted(ids)
 
-    def advance(self, id: int) -> "Match":
+    def advance(self, id: int) -> Match:
         ways: dict[tuple[Node, Hashable], Fields] = {}
         for (node, read), fields in self.ways.items():
             if read is None:

@@ -96,7 +96,7 @@ class Pointer(SequenceTarget):
         types = [None] if kind == ENTITY else self.schema.types_of(role)
         return sequence(place, one_of({type: self._ids[f"type {type}"] if type else () for type in types}))
 
-    def span_reader(self, source: Source) -> "Positions":
+    def span_reader(self, source: Source) -> Positions:
         return Positions(source, len(self.symbols), self.schema.discontinuous, self._ids.get("and", ()))
 
     def objects(self, units: list[Fields], text: str) -> Iterator[Object]:
@@ -175,4 +175,4 @@ class Positions:
         positions = [id - self.offset for id in read if id >= self.offset]
         if len(positions) % 2 or read[-1] < self.offset:
             return ()
-        return (tuple(map(self.source.span, positions[::2], positions[1::2])),)
+        return (tuple(map(self.source.span, positions[::2], positions[1::2], strict=False)),)

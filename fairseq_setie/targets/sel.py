@@ -9,7 +9,6 @@ associations are the relations that it heads, or the event's arguments.
 
 from collections.abc import Container, Iterator, Sequence
 from random import Random
-from typing import TypeVar
 
 from ..records import ENTITY, EVENT, RELATION, Argument, Object, Span
 from ..schema import Schema
@@ -22,8 +21,6 @@ from .units import Ids, Unit
 
 Spot = tuple[str, str]
 """ENTITY or EVENT, and a name."""
-Name = TypeVar("Name")
-Item = TypeVar("Item")
 
 
 class Sel(Bracketed):
@@ -71,7 +68,7 @@ class Sel(Bracketed):
         self._add_noise(units, rejections, {name for _, name, _ in spots}, random)
         return units
 
-    def _add_noise(
+    def _add_noise[Name, Item](
         self, items: list[Item], rejections: dict[Name, Item], present: Container[Name], random: Random
     ) -> None:
         """Rejection noise: for each item, with probability `noise`, insert an absent label with the null span."""

@@ -48,7 +48,7 @@ class Candidate(NamedTuple):
     link: int = NO_LINK
 
     @classmethod
-    def of(cls, row: Sequence[int]) -> "Candidate":
+    def of(cls, row: Sequence[int]) -> Candidate:
         """From its seven numbers."""
         return cls(Tagged(*row[:3]), Tagged(*row[3:6]), row[6])
 
@@ -131,7 +131,7 @@ class Spans(Target):
             if item.kind == RELATION:
                 link = self._link_numbers[RELATION, item.label]
                 ends = sorted(item.arguments, key=place) if self.links[link].symmetric else item.arguments
-                head, tail = map(filler, ends, [RELATION] * 2, self.schema.relations[item.label])
+                head, tail = map(filler, ends, [RELATION] * 2, self.schema.relations[item.label], strict=True)
                 yield Candidate(head, tail, link)
             else:
                 tag = Tag(ENTITY, item.label) if item.kind == ENTITY else Tag(TRIGGER, item.label, first.type, number)
@@ -168,8 +168,8 @@ class Spans(Target):
         (head, tail, number), *links = group
         if number != NO_LINK:
             link = self.links[number]
-            ends = map(self._argument, (head, tail), self.schema.relations[link.name], [source] * 2, [link] * 2)
-            return Object(RELATION, link.name, tuple(ends))
+            ends = zip((head, tail), self.schema.relations[link.name], strict=True)
+            return Object(RELATION, link.name, tuple(self._argument(end, role, source, link) for end, role in ends))
         tag = self.tags[head.tag]
         kind = ENTITY if tag.kind == ENTITY else EVENT
         own = self._argument(head, self.schema.labels(kind)[tag.name][0], source)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count, product
-from typing import TypeVar
 
 from ..records import Argument, Object
 from ..schema import Schema
@@ -13,8 +12,6 @@ from ..text.tokenizer import Tokenizer
 from .grammar import Mention
 from .sequence import SequenceTarget
 from .units import Ids
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 class TextTarget(SequenceTarget):
@@ -36,7 +33,7 @@ class TextTarget(SequenceTarget):
         self.symbols.setdefault(token, self.tokenizer.ids(description))
         return (self.tokenizer.size + list(self.symbols).index(token),)
 
-    def spelt(self, keys: Iterable[Key], label: Callable[[Key], str] = str) -> dict[Key, Ids]:
+    def spelt[Key: Hashable](self, keys: Iterable[Key], label: Callable[[Key], str] = str) -> dict[Key, Ids]:
         """The ids of each label's name, with "again" added where two names would be spelt alike."""
         keys_by_ids: dict[Ids, Key] = {}
         for key in sorted(dict.fromkeys(keys), key=label):
@@ -50,7 +47,7 @@ class TextTarget(SequenceTarget):
             return "an implicit or discontinuous argument, which needs --target pointer"
         return super().obstacle(item)
 
-    def span_reader(self, source: Source) -> "Copies":
+    def span_reader(self, source: Source) -> Copies:
         return Copies(source)
 
 
@@ -88,7 +85,7 @@ class Placer:
     def __init__(self) -> None:
         self._uses: Counter[Hashable] = Counter()
 
-    def first(self, label: Hashable, places: Iterable[Key]) -> Key:
+    def first[Key: Hashable](self, label: Hashable, places: Iterable[Key]) -> Key:
         """The place that `label` has used least often, the earliest on a tie. The choice counts as a use."""
         place = min(places, key=lambda place: self._uses[label, place])
         self._uses[label, place] += 1

@@ -48,7 +48,7 @@ def _opening(source: Source, passage: dict[int, str]) -> dict[int, int]:
     starts = source.start_positions
     own = [source.text[slice(*source.span(*each))].casefold() for each in zip(starts, source.ends, strict=True)]
     theirs = [word.casefold() for word in passage.values()]
-    runs = [sum(takewhile(bool, map(_alike, own[first:], theirs))) for first in range(len(own))]
+    runs = [sum(takewhile(bool, map(_alike, own[first:], theirs, strict=False))) for first in range(len(own))]
     first = runs.index(longest := max(runs))
     return dict(zip(starts[first : first + longest], passage, strict=False))
 

@@ -49,7 +49,7 @@ class Tokenizer:
         self._markup = set(self.reserved.values())
         self.word = lru_cache(maxsize=2**16)(self._word)
 
-    def __reduce__(self) -> tuple[type["Tokenizer"], tuple[str, Specials]]:
+    def __reduce__(self) -> tuple[type[Tokenizer], tuple[str, Specials]]:
         """A spawned loader process gets its dataset by pickle, which cannot hold the cache or the splitter."""
         return Tokenizer, (self.definition, self.specials)
 
@@ -74,7 +74,7 @@ class Tokenizer:
         return max(around_text) < rows and self._markup.issuperset(range(rows, self.size))
 
     @classmethod
-    def from_backbone(cls, definition: str, specials: Specials, rows: int) -> "Tokenizer":
+    def from_backbone(cls, definition: str, specials: Specials, rows: int) -> Tokenizer:
         """Read a `tokenizers` file. An added word beyond the embedding's `rows` is split into subwords."""
         content = json.loads(definition)
         added = content.pop("added_tokens")
@@ -85,7 +85,7 @@ class Tokenizer:
         return cls(json.dumps({"added_tokens": added} | content, ensure_ascii=False), specials)
 
     @classmethod
-    def from_sentencepiece(cls, model: bytes) -> "Tokenizer":
+    def from_sentencepiece(cls, model: bytes) -> Tokenizer:
         import sentencepiece
 
         try:

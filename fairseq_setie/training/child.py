@@ -21,13 +21,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from ..errors import SetieError
 from ..io.files import needing_space
 from .process import as_command
-
-T = TypeVar("T")
 
 _START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
 _PACKAGE = Path(__file__).parents[1]
@@ -35,7 +33,7 @@ _GRACE = 10.0
 """The seconds that an interrupted child has for clearing up."""
 
 
-def call(function: Callable[[T], None], argument: T) -> None:
+def call[T](function: Callable[[T], None], argument: T) -> None:
     """Run `function(argument)` in a child process. All that it prints goes to `sys.stderr`.
 
     Raises `SetieError` where a command would stop with a message, and `RuntimeError` where it would crash.
@@ -80,7 +78,7 @@ def _run(command: list[str], job: object) -> int:
             child.__exit__(None, None, None)
 
 
-def _wait(child: "subprocess.Popen[bytes]") -> int:
+def _wait(child: subprocess.Popen[bytes]) -> int:
     """Pass on the child's output until it ends. A notebook shows only what goes through `sys.stderr`."""
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     while child.stdout and (chunk := os.read(child.stdout.fileno(), 2**16)):

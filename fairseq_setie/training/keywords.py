@@ -6,16 +6,11 @@ from collections.abc import Callable
 from dataclasses import MISSING
 from difflib import get_close_matches
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 from .option import Declared, declared
 
-P = ParamSpec("P")
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-def taking(table: Callable[P, T]) -> Callable[[Callable[[T], R]], Callable[P, R]]:
+def taking[**P, T, R](table: Callable[P, T]) -> Callable[[Callable[[T], R]], Callable[P, R]]:
     """Decorates a function of one `table`, so that it takes the options themselves.
 
     They are listed in place of `{options}` in its docstring.

@@ -193,7 +193,7 @@ def categorised(records, *categories):
         attributes = {"category": category} if category else {}
         return replace(record, objects=tuple(replace(item, attributes=attributes) for item in record.objects))
 
-    return list(map(with_category, records, categories))
+    return list(map(with_category, records, categories, strict=False))
 
 
 def test_an_object_whose_only_error_is_an_attribute_is_marked(show, reviews):

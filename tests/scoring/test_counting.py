@@ -129,7 +129,7 @@ def test_hits_equal_the_best_of_all_assignments():
     for _ in range(200):
         clusters = [rng.sample(SPANS[:5], rng.randint(1, 3)) for _ in range(4)]
         guesses = rng.choices(SPANS[:5], k=4)
-        best = max(sum(map(list.__contains__, clusters, order)) for order in permutations(guesses))
+        best = max(sum(map(list.__contains__, clusters, order, strict=False)) for order in permutations(guesses))
         gold = [entity(at(first, also=rest)) for first, *rest in clusters]
         assert count(gold, list(map(entity, guesses)), "entity", MULTISET).hits == best
 

@@ -1,7 +1,5 @@
 """Any other encoder, such as DeBERTa-v3, ModernBERT, ELECTRA or DistilBERT. `transformers` runs it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any

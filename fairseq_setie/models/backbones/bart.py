@@ -1,7 +1,5 @@
 """BART: learnt positions, biases, and a LayerNorm after each block."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 

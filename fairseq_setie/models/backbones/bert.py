@@ -1,7 +1,5 @@
 """BERT, RoBERTa and XLM-RoBERTa: encoders whose layers are like BART's."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar

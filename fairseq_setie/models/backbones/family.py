@@ -1,7 +1,5 @@
 """The protocol for a family of backbones: how to read one from `transformers`, and how its layers work."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple

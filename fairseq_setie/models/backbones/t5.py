@@ -1,7 +1,5 @@
 """T5, Flan-T5 and mT5: relative positions, no biases, and an RMSNorm before each block."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 

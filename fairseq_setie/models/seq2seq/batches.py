@@ -44,7 +44,7 @@ class Batch(Paddable):
     """[O] Each ordering's source."""
 
     @classmethod
-    def of(cls, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[Sequence[int]]]) -> "Batch":
+    def of(cls, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[Sequence[int]]]) -> Batch:
         """`targets[s]` holds the ids of each ordering of source `s`."""
         ids: list[int] = []
         parents: list[int] = []
@@ -99,7 +99,7 @@ class Batch(Paddable):
         sizes = self.sizes
         return all(sizes[axis] <= most for axis, most in _SMALL.items())
 
-    def padded(self, sizes: Sizes) -> "Batch":
+    def padded(self, sizes: Sizes) -> Batch:
         nodes, count, width, orderings = self.nodes, sizes["nodes"], sizes["largest_tree"], sizes["orderings"]
         return Batch(
             self.sources.padded(sizes),

@@ -1,7 +1,5 @@
 """The kind of model that generates a sequence of units: an encoder-decoder, trained on several orderings."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 

@@ -24,7 +24,7 @@ _FIRST_ROOM = 32
 class TreeStepper:
     """A row looks up the keys and values of its source and its ancestors, so no cache is reordered or compacted."""
 
-    def __init__(self, model: "Transformer", sources: Sequence[Sequence[int]]) -> None:
+    def __init__(self, model: Transformer, sources: Sequence[Sequence[int]]) -> None:
         self.model, self.embedding, self.device = model, model.token_embedding, model.token_embedding.device
         packed = Sources.of(sources).to(self.device)
         most = _CPU_TOKENS if self.device.type == "cpu" else None

@@ -1,7 +1,7 @@
 """The spans for which attributes are scored, and finding those scores again for an object."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +10,8 @@ from ...records import RELATION, Object
 from ...targets.spans import Spans, offsets
 from ...text.sources import Source
 
-Rows = TypeVar("Rows", bound=Any)
 
-
-def attributed_spans(rows: Rows, stack: Callable[..., Rows]) -> Rows:
+def attributed_spans[Rows: Any](rows: Rows, stack: Callable[..., Rows]) -> Rows:
     """[…, 3, 4] For the candidates `rows` […, 7], the first and last position of a head and of a tail.
 
     The three are the candidate's own, then its head alone and its tail alone, which a link may bring with it.

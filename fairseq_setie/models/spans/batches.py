@@ -41,12 +41,12 @@ class Texts(Movable):
     """Of the spans. A source's first span is that of its implicit arguments, which has no words."""
 
     @classmethod
-    def of(cls, sources: Sequence[Source], width: int) -> "Texts":
+    def of(cls, sources: Sequence[Source], width: int) -> Texts:
         """`width` is the most characters of a span."""
         return cls.of_inputs(*map(torch.from_numpy, text_inputs(sources, width)))
 
     @classmethod
-    def of_inputs(cls, *inputs: Tensor) -> "Texts":
+    def of_inputs(cls, *inputs: Tensor) -> Texts:
         """From those of the graph `CANDIDATES`."""
         ids, in_context, cells, mask, words, spans, span_cells, span_mask = inputs
         sources, sizes = Sources(ids, Packing.on(cells, mask)), mask.sum(1)
@@ -61,7 +61,7 @@ class Texts(Movable):
     def sizes(self) -> Sizes:
         return self.sources.sizes | {"spans": len(self.spans), "most_spans": self.packing.mask.size(1)}
 
-    def padded(self, sizes: Sizes) -> "Texts":
+    def padded(self, sizes: Sizes) -> Texts:
         return Texts(
             self.sources.padded(sizes),
             grown(self.in_context, sizes["subwords"]),
@@ -88,12 +88,12 @@ class Gold(Movable):
     """[gold links] The indices of those that have a link."""
 
     @classmethod
-    def none(cls, device: torch.device) -> "Gold":
+    def none(cls, device: torch.device) -> Gold:
         """That of extraction."""
         return cls(*(torch.zeros(0, *rest, dtype=torch.long, device=device) for rest in ([], [2], [2], [], [])))
 
     @classmethod
-    def of(cls, candidates: Sequence[tuple[int, Candidate]], texts: Texts) -> "Gold":
+    def of(cls, candidates: Sequence[tuple[int, Candidate]], texts: Texts) -> Gold:
         """`candidates` holds the index of a source with each."""
         rows = torch.tensor([(owner, *each.head, *each.tail, each.link) for owner, each in candidates]).long()
         owners, ends, links = rows.view(-1, 8).split([1, 6, 1], 1)
@@ -109,7 +109,7 @@ class Gold(Movable):
         linked = (links[:, 0] != NO_LINK).nonzero()[:, 0]
         return cls(owners[:, 0], texts.packing.columns[found], ends[..., 2], links[:, 0], linked)
 
-    def padded(self, sizes: Sizes) -> "Gold":
+    def padded(self, sizes: Sizes) -> Gold:
         """The padding belongs to the last source, which is padding too."""
         count = sizes["gold"]
         return Gold(
@@ -140,7 +140,7 @@ class Batch(Paddable):
         targets: Sequence[Sequence[Sequence[Candidate]]],
         width: int,
         values: Sequence[Sequence[tuple[Candidate, int]]] = (),
-    ) -> "Batch":
+    ) -> Batch:
         """`targets[s]` holds the candidates of each ordering of source `s`, and `values[s]` their attributes."""
         numbers: dict[tuple[int, Candidate], int] = {}
         steps = [
@@ -174,7 +174,7 @@ class Batch(Paddable):
         sizes = self.sizes
         return all(sizes[axis] <= most for axis, most in _SMALL.items())
 
-    def padded(self, sizes: Sizes) -> "Batch":
+    def padded(self, sizes: Sizes) -> Batch:
         orderings, values = sizes["orderings"], grown(self.values, sizes["values"])
         values[len(self.values) :, 0] = sizes["gold"] - 1
         return Batch(

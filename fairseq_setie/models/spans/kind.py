@@ -1,7 +1,5 @@
 """The kind of model that generates a set of whole candidates."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast

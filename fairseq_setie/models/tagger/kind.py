@@ -1,7 +1,5 @@
 """The kind of model that tags each word: an encoder, a linear layer and a CRF."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast

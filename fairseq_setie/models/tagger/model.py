@@ -30,11 +30,11 @@ class Sentences(Movable):
     """[links, 2] A first subword, and the same word's in the title of a passage."""
 
     @classmethod
-    def of(cls, sources: Sequence[Source]) -> "Sentences":
+    def of(cls, sources: Sequence[Source]) -> Sentences:
         return cls.of_inputs(*map(torch.from_numpy, tag_inputs(sources)))
 
     @classmethod
-    def of_inputs(cls, *inputs: Tensor) -> "Sentences":
+    def of_inputs(cls, *inputs: Tensor) -> Sentences:
         """From those of the graph `TAG`."""
         ids, in_context, cells, mask, firsts, word_cells, word_mask, links = inputs
         return cls(Sources(ids, Packing.on(cells, mask)), in_context, firsts, Packing.on(word_cells, word_mask), links)
