@@ -68,7 +68,7 @@ class Packing(Movable):
     def shelved(cls, sizes: Sequence[int]) -> Packing:
         """A grid with fewer lines than `of` gives: small sources share a line, which `owners` then names."""
         width, used, firsts = max(sizes), np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
-        for source in np.argsort(sizes, kind="stable")[::-1]:
+        for source in np.argsort(sizes, kind="stable")[::-1].tolist():
             shelf = (used + sizes[source] <= width).argmax()
             firsts[source] = shelf * width + used[shelf]
             used[shelf] += sizes[source]
