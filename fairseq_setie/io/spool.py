@@ -3,6 +3,7 @@
 import pickle
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 
 from ..records import Record
 from .files import needing_space
@@ -13,10 +14,13 @@ class Spool:
         self._size = 0
         with needing_space(tempfile.gettempdir(), "set TMPDIR to a folder on another disk"):
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it has no name, and goes with the spool)
-            for record in records:
-                pickle.dump(record, self._file)
-                self._size += 1
-            self._file.flush()
+            with ExitStack() as on_failure:
+                on_failure.enter_context(self._file)  # or Python would try to write it again, and print a traceback
+                for record in records:
+                    pickle.dump(record, self._file)
+                    self._size += 1
+                self._file.flush()
+                on_failure.pop_all()
 
     def __len__(self) -> int:
         return self._size

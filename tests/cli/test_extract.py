@@ -90,15 +90,18 @@ def test_progress_shows_only_on_a_terminal(setie, loads, texts, monkeypatch):
 
 
 def test_memory_does_not_grow_with_the_input(setie, loads, texts):
+    def peak(lines):
+        texts.write_text(f"{'soup ' * 400}\n" * lines)
+        tracemalloc.start()
+        with texts.with_name("out").open("w") as out, redirect_stdout(out):
+            assert setie("extract", "m", texts)[0] == 0
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
     setie("extract", "m", texts)
-    texts.write_text(f"{'soup ' * 400}\n" * 2000)
-    tracemalloc.start()
-    with texts.with_name("out").open("w") as out, redirect_stdout(out):
-        status, *_ = setie("extract", "m", texts)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert status == 0
-    assert peak < texts.stat().st_size / 10
+    with_few = peak(500)
+    assert peak(2000) - with_few < texts.stat().st_size / 20
 
 
 @pytest.mark.parametrize("parts", [3, 9])

@@ -109,6 +109,8 @@ def test_a_full_disk_leaves_no_file(tmp_path, format):
 
 @needs_devices
 def test_a_full_temporary_folder(monkeypatch):
-    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: FULL.open("wb"))
+    full = FULL.open("wb")
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: full)
     with pytest.raises(SetieError, match=r"No space left on device; .* TMPDIR"):
         formats.write([Record("1", "a")], None)
+    assert full.closed

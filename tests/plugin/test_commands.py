@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 import torch
-from tiny import REVIEWS, ROOT, run
+from tiny import REVIEWS, run
 
 from fairseq_setie import Extractor, formats, storage
 from fairseq_setie.decoding.calibration import Calibration
@@ -152,21 +152,6 @@ def test_fairseqs_commands_keep_the_overwrite_rule_and_the_lock(data, trained, t
     assert records.read_text() == "mine"
     with locked(tmp_path / "checkpoint_last.pt"):
         assert "another run is writing" in train(data, tmp_path, *QUICK, ok=False).stderr
-
-
-def test_hydra_is_refused(data, tmp_path):
-    settings = {
-        "common": {"user_dir": str(ROOT / "fairseq_setie")},
-        "task": {"_name": "set_extraction", "data": str(data)},
-        "model": {"_name": "setie"},
-        "criterion": {"_name": "set_loss"},
-        "optimizer": {"_name": "adam"},
-        "dataset": {"batch_size": 4},
-        "optimization": {"max_update": 1},
-    }
-    (tmp_path / "mine.yaml").write_text(json.dumps(settings))
-    flags = "--config-dir", tmp_path, "--config-name", "mine", f"hydra.run.dir={tmp_path}"
-    assert "use fairseq-train" in run("fairseq-hydra-train", *flags, ok=False).stderr
 
 
 def test_a_checkpoint_that_cannot_be_written_ends_the_run_with_the_cause(data, tmp_path):

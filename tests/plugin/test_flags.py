@@ -46,3 +46,10 @@ def test_generation_takes_its_own_flags(parsed):
 def test_training_refuses_what_it_would_ignore(parsed, line):
     with pytest.raises(SetieError, match=line.split()[0]):
         flags.check_training(parsed(options.get_training_parser(), f"--arch setie {line}"), ExtractionConfig)
+
+
+def test_a_config_that_did_not_take_the_default_recipe_is_refused(parsed):
+    cfg = parsed(options.get_training_parser(), "--arch setie --criterion set_loss")
+    cfg.task.has_recipe = False  # as in one that Hydra composed
+    with pytest.raises(SetieError, match="use fairseq-train"):
+        flags.check_training(cfg, ExtractionConfig)
