@@ -15,11 +15,11 @@ check() {
   empty=$(megabytes)
   mkdir clone
   cp -r "$root"/{fairseq_setie,fairseq_setie_hook.*,README.md,pyproject.toml,setup.cfg,setup.py} clone
-  pip install --no-deps -r "$root/requirements-light.txt" ./clone
+  pip install --no-deps -c "$root/constraints.txt" -r "$root/requirements-light.txt" ./clone
   rm -r clone
   bin/python -c 'import sys; sys.modules["fairseq_setie_hook"]' # which fairseq's commands need in a full install
   echo "$(bin/python --version): $(megabytes) MB, of which $empty were there before; $(pip freeze | grep ^onnx)"
-  [[ $(megabytes) -lt 200 ]]
+  [[ $(($(megabytes) - empty)) -lt 200 ]]
 
   for model in spans tagger; do
     bin/python "$root/tests/onnx_sample.py" $model $model
