@@ -43,7 +43,15 @@ setup(
         "retrieval": ["opensearch-py>=3", "tantivy>=0.26.2"],
         "arrow": ["pyarrow>=15"],
         **DEPLOYMENT,
-        "bench": ["bm25s", "ctranslate2", "matplotlib", "numba", "PyStemmer", "pytorch-crf", "sentence-transformers"],
+        "bench": [
+            "bm25s",
+            "ctranslate2",
+            "matplotlib",
+            "numba>=0.68",
+            "PyStemmer",
+            "pytorch-crf",
+            "sentence-transformers",
+        ],
         "dev": [
             *chain(*DEPLOYMENT.values()),
             "import-linter",

@@ -17,7 +17,9 @@ install() { .venv/bin/python -m pip install --quiet --constraint constraints.txt
 install --upgrade pip setuptools wheel
 # fairseq compiles against torch. Built in isolation, it would download a second one.
 install torch numpy cython
-install --no-build-isolation --editable ".[retrieval,dev${1:+,$1}]"
+install --no-build-isolation --editable ".[retrieval,dev]"
+# Without the constraints, since numba needs an older numpy.
+[[ $# -eq 0 ]] || .venv/bin/python -m pip install --quiet --no-build-isolation --editable ".[$1]" >&2
 # An editable install puts nothing beside fairseq, where that looks for a --user-dir and Python for a .pth file.
 ln -sfn "$PWD"/fairseq_setie{,_hook.pth} "$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')"
 echo "$stamp" >.venv/stamp
