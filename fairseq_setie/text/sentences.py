@@ -15,8 +15,17 @@ from ..records import Span
 
 _BULLET = regex.compile(r"\s*(?:[-*+•‣◦▪–—]|\(?(?:\d{1,2}|[a-z])\)|\d{1,2}\.)\s+(?=\S)")
 _FINAL = regex.compile(r"""(?r)[\p{Sentence_Terminal}…]\s?["'”’)]?\s*""")
+_TERMINAL = regex.compile(r"\p{Sentence_Terminal}(?!\S)")
 _WIDTHS = range(30, 101)
 """The columns at which people and programs wrap text."""
+_DAYS = frozenset(("mon", "tue", "tues", "wed", "thu", "thur", "thurs", "fri", "sat", "sun"))
+"""Abbreviations that `sentencex` lacks."""
+_ALSO_WORDS = frozenset(
+    "a al arc ark art cal con del exec fed fig hon i ill mar may me med min miss mo no ok op ore pa ref reg rep reps "  # noqa: SIM905
+    "rev sat sun wed yuk".split()
+)
+"""The abbreviations that in lower case are as likely to be words."""
+_LAST_WORD = regex.compile(r"(?r)\b([ap]\.m|\p{L}{3,5})\.\s+", regex.IGNORECASE)
 
 
 def split_sentences(text: str) -> list[Span]:
@@ -41,9 +50,10 @@ def ends_sentence(line: str) -> bool:
 
 @lru_cache(maxsize=2**12)
 def is_abbreviation(word: str) -> bool:
-    """Whether a full stop after `word` is plainly its own, as after "Dr" and "ltd" but not after "no"."""
-    is_distinct = word[:1].isupper() or not regex.search("[aeiouy]", word)
-    return is_distinct and word.isalpha() and len(sentencex.segment("en", f"see {word}. Smith")) == 1
+    """Whether a full stop after `word` is plainly its own, as after "Dr" and "inc" but not after "no"."""
+    if not word.isalpha() or word in _ALSO_WORDS:
+        return False
+    return word.lower() in _DAYS or len(sentencex.segment("en", f"see {word}. Smith")) == 1
 
 
 def _runs(text: str) -> Iterator[Span]:
@@ -72,7 +82,13 @@ def _first_lines(lines: Sequence[str]) -> Sequence[int]:
         return sorted({0, *bullets})
     ends = [*map(ends_sentence, lines)]
     is_prose = is_wrapped(lines) or (ends[-1] and 2 * sum(ends) <= len(lines))
-    return [0] if is_prose else range(len(lines))
+    if is_prose:
+        return [0]
+    has_sentences = lines[0].lstrip()[0].isupper() and any(map(_TERMINAL.search, lines))
+    runs_on = [
+        has_sentences and not end and after.lstrip()[0].islower() for end, after in zip(ends, lines[1:], strict=False)
+    ]
+    return [0, *(index for index, continues in enumerate(runs_on, 1) if not continues)]
 
 
 def _starts_in_prose(text: str) -> list[int]:
@@ -81,6 +97,13 @@ def _starts_in_prose(text: str) -> list[int]:
     ends = list(accumulate(map(len, sentencex.segment("en", prose)), initial=first))[1:-1]
     # An ASCII mark with no space after it is more likely inside a name or an address.
     starts = [at for at in ends if text[at - 1].isspace() or not text[at - 1].isascii()]
+    starts = [at for at in starts if not _follows_time(text, at)]
     if any(text[at].isupper() for at in starts):  # this writer starts sentences with a capital
         starts = [at for at in starts if not text[at].islower()]
     return [0, *starts]
+
+
+def _follows_time(text: str, at: int) -> bool:
+    """Whether `at` comes after "p.m." or a day such as "Sat.", which are seldom the end of a sentence."""
+    last = _LAST_WORD.match(text, endpos=at)
+    return last is not None and ("." in last[1] or (last[1].lower() in _DAYS and is_abbreviation(last[1])))

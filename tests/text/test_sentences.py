@@ -48,8 +48,21 @@ def test_full_lines_are_wrapped_and_ragged_ones_are_not():
 
 
 def test_a_common_word_is_no_abbreviation():
-    assert [word for word in ("Dr", "dr", "Inc", "no", "sun", "cold", "Oslo") if is_abbreviation(word)] == [
-        "Dr",
-        "dr",
-        "Inc",
-    ]
+    abbreviations, words = ["Dr", "dr", "Inc", "inc", "calif", "Sun", "fri"], ["no", "ill", "sun", "cold", "Oslo"]
+    assert [*filter(is_abbreviation, abbreviations + words)] == abbreviations
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The soup on Sat. was cold.", ["The soup on Sat. was cold."]),
+        ("The soup at 9 p.m. Friday was cold.", ["The soup at 9 p.m. Friday was cold."]),
+        ("We lay in the sun. It was hot.", ["We lay in the sun.", "It was hot."]),
+        ("I had the salmon. It was dry.", ["I had the salmon.", "It was dry."]),
+        ("The soup was\ncold.\nJohn", ["The soup was cold.", "John"]),
+        ("The soup was\ncold. The wine was\ngreat", ["The soup was cold.", "The wine was great"]),
+        ("Great pizza\nrude staff\nslow service", ["Great pizza", "rude staff", "slow service"]),
+    ],
+)
+def test_a_day_or_a_line_end_inside_a_sentence_is_no_boundary(text, expected):
+    assert sentences(text) == expected
