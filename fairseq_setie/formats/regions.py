@@ -35,7 +35,9 @@ class GraphWriter:
     """Turns records into graphs for `tool`, and counts what a graph cannot hold."""
 
     def __init__(self, tool: str) -> None:
-        self._lost = FaultCounter(f"objects left out, since {tool} holds no event, and no implicit or split argument")
+        self._lost = FaultCounter(
+            f"objects left out, since {tool} holds no event, and no argument that is implicit or not one span"
+        )
         self._renamed = FaultCounter(f"roles left out, since {tool} has only the entity's type for them")
 
     def graph(self, record: Record) -> Graph:
