@@ -62,7 +62,7 @@ class Screening:
             logger.warning("\n".join([*lines, f"{self._name}: bad records skipped: {share}"]))
         else:
             way_out = "correct them, or pass --skip-bad to go on without them" if self.good else "is the format right?"
-            summary = [f"{self._name}: {share} records are bad; {way_out}"] if self.bad > 1 else []
+            summary = [f"{self._name}: {share} records are bad; {way_out}"] if self.good or self.bad > 1 else []
             raise SetieError("\n".join(lines + summary))
 
     @property

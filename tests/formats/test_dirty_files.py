@@ -139,7 +139,11 @@ def test_prepare_lists_the_faults_of_every_split(setie, bart):
     Path("valid").write_text(BAD + GOOD)
     command = "prepare", "--train", "train", "--valid", "valid", "--format", "aste", "--backbone", bart, "--out", "data"
     status, _, err = setie(*command)
-    assert (status, [line.partition(": ")[0] for line in err.splitlines()]) == (1, ["train:2", "valid:1"])
+    assert (status, [line.partition(": ")[0] for line in err.splitlines()]) == (
+        1,
+        ["train:2", "train", "valid:1", "valid"],
+    )
+    assert err.count("pass --skip-bad") == 2
     assert not Path("data").exists()
     status, _, err = setie(*command, "--skip-bad")
     assert status == 0 and "train: bad records skipped: 1 of 3" in err and "valid: bad records skipped: 1 of 2" in err

@@ -32,4 +32,5 @@ def test_a_new_writer_is_one_more_line(setie, monkeypatch):
 
 def test_a_new_reader_says_where_a_file_is_wrong(setie):
     Path("bad").write_text("[tea]\n[jam\n")
-    assert setie("convert", "bad", "--format", "toy") == (1, "", "bad:2: a bracket is not closed\n")
+    status, out, error = setie("convert", "bad", "--format", "toy")
+    assert (status, out, error.splitlines()[0]) == (1, "", "bad:2: a bracket is not closed")
