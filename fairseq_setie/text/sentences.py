@@ -16,6 +16,10 @@ from ..records import Span
 _BULLET = regex.compile(r"\s*(?:[-*+•‣◦▪–—]|\(?(?:\d{1,2}|[a-z])\)|\d{1,2}\.)\s+(?=\S)")
 _FINAL = regex.compile(r"""(?r)[\p{Sentence_Terminal}…]\s?["'”’)]?\s*""")
 _TERMINAL = regex.compile(r"\p{Sentence_Terminal}(?!\S)")
+_OPENING = regex.compile(r"""(?<!\S)[\p{Quotation_Mark}\p{Ps}\p{Pe}`]+""")
+_ENCLOSING = regex.compile(r"""[\p{Quotation_Mark}\p{Ps}\p{Pe}`]""")
+_LONGEST_ENCLOSED = 300
+"""In characters. Beyond it, a quotation or a bracket holds no sentences together."""
 _WIDTHS = range(30, 101)
 """The columns at which people and programs wrap text."""
 _DAYS = frozenset(("mon", "tue", "tues", "wed", "thu", "thur", "thurs", "fri", "sat", "sun"))
@@ -94,13 +98,23 @@ def _first_lines(lines: Sequence[str]) -> Sequence[int]:
 def _starts_in_prose(text: str) -> list[int]:
     first = bullet.end() if (bullet := _BULLET.match(text)) else 0
     prose = regex.sub(r"[^\S ]", " ", text[first:])
-    ends = list(accumulate(map(len, sentencex.segment("en", prose)), initial=first))[1:-1]
+    ends = list(accumulate(_lengths(prose), initial=first))[1:-1]
     # An ASCII mark with no space after it is more likely inside a name or an address.
     starts = [at for at in ends if text[at - 1].isspace() or not text[at - 1].isascii()]
     starts = [at for at in starts if not _follows_time(text, at)]
     if any(text[at].isupper() for at in starts):  # this writer starts sentences with a capital
         starts = [at for at in starts if not text[at].islower()]
     return [0, *starts]
+
+
+def _lengths(prose: str) -> Iterator[int]:
+    """Of each sentence. `sentencex` never cuts between two quotes or brackets, even if one is an inch or a smiley."""
+    for piece in sentencex.segment("en", prose):
+        if len(piece) <= _LONGEST_ENCLOSED:
+            yield len(piece)
+        else:
+            unmarked = _ENCLOSING.sub(" ", _OPENING.sub(lambda marks: "X" * len(marks[0]), piece))
+            yield from map(len, sentencex.segment("en", unmarked))
 
 
 def _follows_time(text: str, at: int) -> bool:

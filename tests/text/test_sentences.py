@@ -66,3 +66,20 @@ def test_a_common_word_is_no_abbreviation():
 )
 def test_a_day_or_a_line_end_inside_a_sentence_is_no_boundary(text, expected):
     assert sentences(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [
+        ('It has a 13" screen.', 'Mine has 15" too.'),
+        ("Nice (really.", "Good :) indeed."),
+        ("“So it began.", "It ended.”"),
+    ],
+)
+def test_a_stray_quote_or_bracket_does_not_join_all_that_follows(first, last):
+    expected = [first, *["The soup was cold."] * 20, last]
+    assert sentences(" ".join(expected)) == expected
+
+
+def test_a_short_quotation_stays_in_its_sentence():
+    assert len(sentences('He said "Stop. Go home." and left.')) == 1
