@@ -16,8 +16,8 @@ from ..records import Span
 _BULLET = regex.compile(r"\s*(?:[-*+•‣◦▪–—]|\(?(?:\d{1,2}|[a-z])\)|\d{1,2}\.)\s+(?=\S)")
 _FINAL = regex.compile(r"""(?r)[\p{Sentence_Terminal}…]\s?["'”’)]?\s*""")
 _TERMINAL = regex.compile(r"\p{Sentence_Terminal}(?!\S)")
-_OPENING = regex.compile(r"""(?<!\S)[\p{Quotation_Mark}\p{Ps}\p{Pe}`]+""")
-_ENCLOSING = regex.compile(r"""[\p{Quotation_Mark}\p{Ps}\p{Pe}`]""")
+_ENCLOSING = regex.compile(r"[\p{Quotation_Mark}\p{Ps}\p{Pe}`]")
+_OPENING = regex.compile(rf"(?<!\S){_ENCLOSING.pattern}+")
 _LONGEST_ENCLOSED = 300
 """In characters. Beyond it, a quotation or a bracket holds no sentences together."""
 _WIDTHS = range(30, 101)
@@ -112,7 +112,7 @@ def _lengths(prose: str) -> Iterator[int]:
     for piece in sentencex.segment("en", prose):
         if len(piece) <= _LONGEST_ENCLOSED:
             yield len(piece)
-        else:
+        else:  # a mark that starts a word becomes a letter, so that it stays with the sentence that it opens
             unmarked = _ENCLOSING.sub(" ", _OPENING.sub(lambda marks: "X" * len(marks[0]), piece))
             yield from map(len, sentencex.segment("en", unmarked))
 
