@@ -1,5 +1,6 @@
 """The Python interface to a trained model."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -10,13 +11,14 @@ from . import storage
 from .decoding import Decoding
 from .errors import SetieError, located, needing_full_install
 from .formats.dataframe import unframed
-from .io.files import is_unicode
+from .io.files import Models, is_unicode, model_names
 from .io.fingerprint import fingerprint
 from .models.config import ModelConfig
+from .models.ensemble import Ensemble, Member
 from .records import Record, check_size
 from .retrieval import Retriever
 from .retrieval.context import with_context
-from .storage import onnx
+from .storage import ensembles, onnx
 
 _CHUNK_RECORDS, _CHUNK_CHARACTERS = 512, 200_000
 """The most input that is held in memory at once, and sorted by length into batches."""
@@ -29,7 +31,7 @@ class Extractor:
     to read that model. The constructor is for a model that is already in memory.
 
     Args:
-        model: The network, in evaluation mode and on its device, or the engine of an ONNX export.
+        model: The network, in evaluation mode and on its device; the engine of an ONNX export; or an `Ensemble`.
         config: The model's config, with its schema and tokenizer.
         decoding: The settings of the search, and the threshold.
         index: Where a model that reads context retrieves it: an index's folder or URL, or a `Retriever`.
@@ -57,7 +59,7 @@ class Extractor:
     ) -> None:
         if index is not None and not config.context:
             raise SetieError("this model was trained without context, so it has no use for an index")
-        config.kind.check(decoding)
+        (model if isinstance(model, Ensemble) else config.kind).check(decoding)
         self.model, self.config, self.decoding = model, config, decoding
         self.retriever = Retriever(index, config.retrieval, device) if isinstance(index, str | Path) else index
         self._origin: _Origin | None = None
@@ -65,7 +67,7 @@ class Extractor:
     @classmethod
     def load(
         cls,
-        model: str | Path,
+        model: Models,
         device: str | None = None,
         *,
         beam: int = Decoding.beam,
@@ -80,7 +82,8 @@ class Extractor:
         A tagger has no search, so of `beam`, `threshold`, `best_sequence` and `constrained` it takes only `threshold`.
 
         Args:
-            model: An exported folder, a checkpoint, or `owner/name` on the Hugging Face hub.
+            model: An exported folder, a checkpoint, or `owner/name` on the Hugging Face hub. A list of them, or a
+                string such as "a:b", is an ensemble: it averages the marginals of models that have one schema.
             device: A torch device, such as "cpu" or "cuda:1". The default is the GPU, if there is one. An ONNX export
                 runs on the CPU.
             beam: The width of the beam search.
@@ -103,11 +106,12 @@ class Extractor:
         """
         decoding = Decoding(beam, threshold=threshold, best_sequence=best_sequence, constrained=constrained)
         with needing_full_install():
-            path = storage.find(model)
-            config, loaded = _loaded(path, device, precision)
-            extractor = cls(loaded, config, decoding, index, device)
-        place = path.absolute() if path == Path(model) else model
-        extractor._origin = _Origin(place, fingerprint(path), device, precision)
+            lineup = ensembles.lineup(model)
+            members = [Member(*_loaded(path, device, precision)) for path in lineup.paths]
+            loaded = Ensemble(members) if members[1:] else members[0].model
+            extractor = cls(loaded, lineup.config([each.config for each in members]), decoding, index, device)
+        places = tuple(Path(name).absolute() if Path(name).exists() else name for name in model_names(model))
+        extractor._origin = _Origin(places, tuple(map(fingerprint, lineup.paths)), device, precision)
         return extractor
 
     def __getstate__(self) -> dict[str, Any]:
@@ -171,6 +175,8 @@ class Extractor:
         yield from self._predict(chunk, decoding)
 
     def _predict(self, records: list[Record], decoding: Decoding) -> list[Record]:
+        if isinstance(self.model, Ensemble):
+            return self.model.predict(self.config, records, decoding, self.retriever)
         if self.retriever:
             records = with_context(records, self.config.windowing, self.retriever)
         return self.config.kind.predict(self.model, self.config, records, decoding)
@@ -203,17 +209,18 @@ def _loaded(path: Path, device: str | None, precision: str | None) -> tuple[Mode
 class _Origin:
     """How an extractor's model was loaded, which a pickle holds in place of the weights."""
 
-    model: str | Path
-    fingerprint: str
+    models: tuple[str | Path, ...]
+    fingerprints: tuple[str, ...]
     device: str | None
     precision: str | None
 
 
 @lru_cache(maxsize=1)  # a pool unpickles the extractor anew for each task
 def _reloaded(origin: _Origin) -> Extractor:
-    extractor = Extractor.load(origin.model, origin.device, precision=origin.precision)
+    extractor = Extractor.load(origin.models, origin.device, precision=origin.precision)
     if extractor._origin != origin:
-        raise SetieError(f"{origin.model} is no longer the model that this extractor had; load it again")
+        name = os.pathsep.join(map(str, origin.models))
+        raise SetieError(f"{name} is no longer the model that this extractor had; load it again")
     return extractor
 
 

@@ -51,7 +51,7 @@ def _destination(value: str) -> Path | None:
     return None if value == "-" else Path(value)
 
 
-def claiming_out(args: argparse.Namespace, *inputs: str | None) -> AbstractContextManager[None]:
+def claiming_out(args: argparse.Namespace, *inputs: str | Path | None) -> AbstractContextManager[None]:
     """Hold `--out` for a command that reads its input, and these other `inputs`."""
     read = chain(inputs, options.files_read(args.input, _input_format(args)))
     return claimed(args.out, read, args.overwrite, _BRAT if output_format(args) == "brat" else None)

@@ -10,7 +10,7 @@ from typing import NoReturn
 from tqdm import tqdm
 
 from .. import formats
-from ..io.files import STDIN
+from ..io.files import STDIN, model_names
 from ..io.spool import Spool
 from ..records import Record
 from . import loading
@@ -33,7 +33,7 @@ def _shard(value: str) -> tuple[int, int]:
 
 
 def run(args: argparse.Namespace) -> None:
-    with claiming_out(args, args.model, args.index, args.reranker):
+    with claiming_out(args, *model_names(args.model), args.index, args.reranker):
         _extract(args)
 
 

@@ -13,8 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from .. import storage
-    from ..storage import onnx
+    from ..storage import ensembles, onnx
     from ..storage.card import card
 
-    path = storage.find(args.model, weights=False)
-    write_stdout([card(storage.read_config(path), onnx.precision_of(path))])
+    lineup = ensembles.lineup(args.model, weights=False)
+    configs = [*map(storage.read_config, lineup.paths)]
+    write_stdout([card(lineup.config(configs), onnx.precision_of(lineup.paths[0]), configs)])

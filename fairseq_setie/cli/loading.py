@@ -15,7 +15,11 @@ _SETTINGS = "beam", "threshold", "best_sequence", "constrained", "precision"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", help="an exported folder, a name on the Hugging Face hub, or a checkpoint")
+    add(
+        "model",
+        metavar="MODEL",
+        help="an exported folder, a name on the Hugging Face hub or a checkpoint; several as A:B",
+    )
     add("--beam", type=options.positive, help="hypotheses kept while decoding (default: 8)")
     add("--threshold", type=options.share, help="keep the objects whose score is above this (default: the model's)")
     add("--best-sequence", action="store_true", default=None, help="keep the objects of the likeliest sequence instead")

@@ -24,9 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     records = Spool(formats.read(args.gold, options.annotated_format(args.format, args.gold), skip_bad=args.skip_bad))
 
+    from .. import storage
     from ..data.examples import examples_with_ids
     from ..extractor import Extractor
 
+    storage.read_config(args.model)  # which refuses an ensemble
     extractor, sampling = Extractor.load(args.model), Sampling(count=args.orderings, nested=args.nested)
     config, sets = extractor.config, []
     for id, shares in config.kind.ordering_shares(

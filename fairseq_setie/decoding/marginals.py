@@ -25,11 +25,12 @@ class Claim(NamedTuple):
     attributes: tuple[tuple[str, str], ...] = ()
 
 
+Marginals = dict[Claim, float]
 Sets = Sequence[tuple[Sequence[Object], float]]
 """The hypotheses of one source, best first, each as its objects and its log-probability."""
 
 
-def marginals(sets: Sets, temperature: float) -> dict[Claim, float]:
+def marginals(sets: Sets, temperature: float) -> Marginals:
     """The probability of each claim: the summed weights of the hypotheses that make it, normalised over `sets`."""
     weights = [math.exp((log_prob - sets[0][1]) / temperature) for _, log_prob in sets]
     (claims, made), total = _claims(sets), sum(weights)
@@ -75,7 +76,7 @@ def emptiness(sets: Sets) -> float:
     return min(1.0, sum(math.exp(log_prob) for objects, log_prob in sets if not objects))
 
 
-def above(mass: dict[Claim, float], cutoff: float) -> dict[Object, float]:
+def above(mass: Marginals, cutoff: float) -> dict[Object, float]:
     """The objects made of the claims whose marginal passes `cutoff`, in reference order, with their marginals.
 
     An event gets its likeliest attributes.
@@ -95,7 +96,7 @@ def above(mass: dict[Claim, float], cutoff: float) -> dict[Object, float]:
     return {item: found[item] for item in in_reference_order(found)}
 
 
-def _likeliest_attributes(mass: dict[Claim, float]) -> dict[Claim, dict[str, str]]:
+def _likeliest_attributes(mass: Marginals) -> dict[Claim, dict[str, str]]:
     """By the claim that an event exists. The mass that no attributes take is that of having none."""
     rivals: dict[Claim, dict[tuple[tuple[str, str], ...], float]] = {}
     for claim, marginal in mass.items():
@@ -106,7 +107,7 @@ def _likeliest_attributes(mass: dict[Claim, float]) -> dict[Claim, dict[str, str
     return {event: dict(max(shares, key=shares.__getitem__)) for event, shares in rivals.items()}
 
 
-def likeliest(sets: Sets, mass: dict[Claim, float]) -> dict[Object, float]:
+def likeliest(sets: Sets, mass: Marginals) -> dict[Object, float]:
     """The objects of the best hypothesis, with their marginals."""
     claims = _identified(sets[0][0], defaultdict(list))
     return {item: mass[claims[item]] for item in in_reference_order(claims)}

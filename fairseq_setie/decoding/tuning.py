@@ -14,7 +14,7 @@ from ..schema import Schema
 from ..scoring import Counts, Rule, count
 from ..targets.rules import consistent
 from .calibration import Calibration
-from .marginals import Sets, above, bare, emptiness, marginals
+from .marginals import Marginals, Sets, above, bare, emptiness, marginals
 
 TEMPERATURES = (1.0, 2.0, 3.0, 4.0, 5.0)
 CUTOFFS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
@@ -47,11 +47,21 @@ def tuning_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule,
     The last axis holds hits, gold and predicted, and then the five `moments` of the kept objects.
     """
     empties = [emptiness(sets) for sets in windows]
-    of_kept = cache(lambda kept: _grid_sums(gold, list(compress(windows, kept)), measure, rule, schema))
+
+    @cache
+    def of_kept(kept: tuple[bool, ...]) -> Tensor:
+        masses = [
+            {claim: x for sets in compress(windows, kept) for claim, x in marginals(sets, temperature).items()}
+            for temperature in TEMPERATURES
+        ]
+        return cutoff_sums(gold, masses, measure, rule, schema)
+
     return torch.stack([of_kept(tuple(empty <= veto for empty in empties)) for veto in VETOES])
 
 
-def _grid_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule, schema: Schema) -> Tensor:
+def cutoff_sums(gold: Record, masses: Sequence[Marginals], measure: str, rule: Rule, schema: Schema) -> Tensor:
+    """[masses, cutoffs, 8] As `tuning_sums`, for each of several estimates of one record's marginals."""
+
     @cache
     def counts(objects: tuple[Object, ...], measure: str) -> Counts:
         return count(gold.objects, objects, measure, rule, gold.text)
@@ -64,13 +74,13 @@ def _grid_sums(gold: Record, windows: Sequence[Sets], measure: str, rule: Rule, 
             yield x, counts((item,) * seen[item], TRIGGER if item.kind == EVENT else item.kind).hits == seen[item]
 
     cells = []
-    for temperature in TEMPERATURES:
-        mass = {claim: x for sets in windows for claim, x in marginals(sets, temperature).items() if x > CUTOFFS[0]}
+    for mass in masses:
+        likely = {claim: x for claim, x in mass.items() if x > CUTOFFS[0]}
         for cutoff in CUTOFFS:
-            kept = consistent(above(mass, cutoff), schema)
+            kept = consistent(above(likely, cutoff), schema)
             found = counts(tuple(kept), measure)
             cells.append([found.hits, found.gold, found.predicted, *moments(points(kept))])
-    return torch.tensor(cells, dtype=torch.float64).unflatten(0, (len(TEMPERATURES), len(CUTOFFS)))
+    return torch.tensor(cells, dtype=torch.float64).unflatten(0, (len(masses), len(CUTOFFS)))
 
 
 def tune(sums: Tensor, keep_default: bool = False, vetoing: bool = False) -> tuple[Calibration, Counts]:
@@ -90,3 +100,8 @@ def tune(sums: Tensor, keep_default: bool = False, vetoing: bool = False) -> tup
     row, column = divmod(int(smooth.argmax()), len(CUTOFFS)) if is_better else _DEFAULT
     calibration = Calibration(TEMPERATURES[row], CUTOFFS[column], *fitted_line(sums[row, column, 3:]), VETOES[veto])
     return calibration, Counts(*map(int, sums[row, column, :3]))
+
+
+def tune_cutoff(sums: Tensor) -> tuple[Calibration, Counts]:
+    """As `tune`, from summed `cutoff_sums` [cutoffs, 8] of marginals on which a temperature has no effect."""
+    return tune(sums.expand(1, len(TEMPERATURES), -1, -1))

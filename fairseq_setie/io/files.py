@@ -3,9 +3,10 @@
 import errno
 import gzip
 import json
+import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,21 @@ LONGEST_RECORD = 32 * MAX_CHARACTERS
 
 Placed = Iterable[tuple[str, str]]
 """Pairs of a place, as `file:line`, and the text that stands there."""
+
+Models = str | Path | Sequence[str | Path]
+"""The name of a model, or those of an ensemble's members."""
+MAX_MEMBERS = 100
+
+
+def model_names(models: Models) -> list[str | Path]:
+    """A string that is no path may name several, as `a:b`. On Windows the separator is a semicolon, as in fairseq."""
+    if isinstance(models, str) and not os.path.lexists(models):
+        names: list[str | Path] = [*models.split(os.pathsep)]
+    else:
+        names = [models] if isinstance(models, str | os.PathLike) else [*models]
+    if not all(names) or not 0 < len(names) <= MAX_MEMBERS:
+        raise SetieError(f"expected from 1 to {MAX_MEMBERS} models, each with a name, not {models!r:.60}")
+    return names
 
 
 def name_of(path: Path) -> str:

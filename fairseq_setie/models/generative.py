@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, cast
 
-from ..decoding.choice import choose
-from ..decoding.marginals import Sets
+from ..decoding.choice import choose, unless_vetoed
+from ..decoding.marginals import Marginals, Sets
 from ..decoding.nbest import n_best
 from ..decoding.options import Decoding
 from ..records import Record
@@ -59,6 +59,14 @@ class GenerativeKind(ModelKind):
         return [
             replace(record, objects=tuple(choose(windows, *settings)))
             for record, windows in zip(records, self.likely_sets(model, config, records, decoding), strict=True)
+        ]
+
+    def marginals(
+        self, model: Any, config: ModelConfig, records: Sequence[Record], decoding: Decoding
+    ) -> list[Marginals]:
+        return [
+            {claim: x for sets in windows for claim, x in unless_vetoed(sets, config.calibration, decoding).items()}
+            for windows in self.likely_sets(model, config, records, decoding)
         ]
 
     def validation(self, config: ModelConfig, decoding: Decoding, untuned: bool) -> Validation:

@@ -5,8 +5,10 @@ A kind's own module imports torch and numpy only inside its methods, so that com
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
+from ..decoding.marginals import Claim, Marginals
 from ..errors import SetieError
 from ..targets.units import Example, Ids, Ordering
 
@@ -147,6 +149,15 @@ class ModelKind(ABC):
     @abstractmethod
     def predict(self, model: Any, config: ModelConfig, records: Sequence[Record], decoding: Decoding) -> list[Record]:
         """`records`, with the objects that `model` finds in place of their own."""
+
+    def marginals(
+        self, model: Any, config: ModelConfig, records: Sequence[Record], decoding: Decoding
+    ) -> list[Marginals]:
+        """For each record, what an ensemble averages. By default it has only the objects of `predict`."""
+        return [
+            {Claim(replace(item, score=None)): config.calibration.marginal(item.score or 0) for item in each.objects}
+            for each in self.predict(model, config, records, replace(decoding, threshold=None))
+        ]
 
     def precision(self, config: ModelConfig, device: torch.device) -> str:
         """The default of extraction on `device`."""

@@ -11,6 +11,7 @@ import torch
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 from fairseq.logging import metrics
 from fairseq.tasks import FairseqTask, register_task
+from fairseq.utils import split_paths
 from omegaconf import MISSING
 
 from .. import storage
@@ -19,6 +20,8 @@ from ..compute.precision import freeze, frozen_copy
 from ..decoding import Decoding
 from ..errors import SetieError
 from ..extractor import Extractor
+from ..models.config import ModelConfig
+from ..models.ensemble import Ensemble, Member, joint_config
 from ..models.kind import UNCHANGED, Augmentation, Recipe
 from ..models.provenance import SplitScore
 from ..models.table import MODEL_KINDS
@@ -84,6 +87,8 @@ class ExtractionTask(FairseqTask):
         checks.right_task(self.config, cfg._name, cfg.data)
         self.tuning_subset: str | None = None
         """In training, the first of --valid-subset. Any other is scored with what that one tuned."""
+        self._configs: list[ModelConfig] = []
+        """That of each model that was built, since `config` is only the last checkpoint's."""
         self._rounded: torch.nn.Module | None = None
         """During a validation in less than fp32, the copy of the model that decodes."""
 
@@ -94,8 +99,13 @@ class ExtractionTask(FairseqTask):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """Generation follows the checkpoint's config, and takes only the gold records from the data."""
         self.config = storage.config_in(state_dict, self.run.common_eval.path)
-        checks.right_task(self.config, self.cfg._name, "the checkpoint")
+        if len(self._checkpoints) == 1:  # an ensemble may mix the kinds of both tasks
+            checks.right_task(self.config, self.cfg._name, "the checkpoint")
         checks.same_labels(self.config.schema, self.data.config.schema, self.cfg.data)
+
+    @property
+    def _checkpoints(self) -> list[str]:
+        return split_paths(self.run.common_eval.path or "")
 
     @cached_property
     def target_dictionary(self) -> Vocabulary:
@@ -142,6 +152,7 @@ class ExtractionTask(FairseqTask):
             model = self._new_model(cfg)
             if not from_checkpoint:
                 self._begin_training(model)
+        self._configs.append(self.config)
         return model
 
     def _new_model(self, cfg: Any) -> TrainedModel:
@@ -207,12 +218,9 @@ class ExtractionTask(FairseqTask):
     def _validation(self) -> Validation:
         return self.config.kind.validation(self.config, self._decoding(self.cfg.valid_beam), self.cfg.untuned)
 
-    def _usual_precision(self, model: TrainedModel) -> str:
-        return self.config.kind.precision(self.config, next(model.parameters()).device)
-
     def begin_valid_epoch(self, epoch: int, model: TrainedModel) -> None:
         """Validation decodes in the precision that extraction will, so that the two agree."""
-        precision = "fp32" if str(self.cfg.precision) == "fp32" else self._usual_precision(model)
+        precision = "fp32" if str(self.cfg.precision) == "fp32" else _usual_precision(self.config, model)
         self._rounded = None if precision == "fp32" else frozen_copy(model.predictor, precision)
 
     @needing_memory("lower --batch-size-valid or --max-tokens-valid")
@@ -256,11 +264,16 @@ class ExtractionTask(FairseqTask):
     @without_traceback()
     def build_generator(self, models: list[Any], args: Any, **_: Any) -> SetGenerator:
         flags.check_generation(self.run, ExtractionConfig)
-        if len(models) > 1:
-            raise SetieError("this task decodes with one checkpoint, not an ensemble")
+        members = [Member(config, each.predictor) for config, each in zip(self._configs, models, strict=True)]
         precision = str(self.cfg.precision)
-        freeze(models[0].predictor, self._usual_precision(models[0]) if precision == "auto" else precision)
-        extractor = Extractor(models[0].predictor, self.config, self._decoding(args.beam), self.cfg.index)
+        for config, model in members:
+            freeze(model, _usual_precision(config, model) if precision == "auto" else precision)
+        config, model = members[0]
+        if members[1:]:
+            if args.nbest > 1:
+                raise SetieError("an ensemble gives only one set of objects; leave out --nbest")
+            config, model = joint_config(self._configs, self._checkpoints), Ensemble(members)
+        extractor = Extractor(model, config, self._decoding(args.beam), self.cfg.index)
         claims.claim_records(self.run)
         return SetGenerator(self, extractor, args.nbest)
 
@@ -268,6 +281,10 @@ class ExtractionTask(FairseqTask):
     @needing_memory("lower --batch-size or --beam")
     def inference_step(self, generator: SetGenerator, models: Any, sample: dict[str, Any], **_: Any) -> Any:
         return generator.generate(sample)
+
+
+def _usual_precision(config: ModelConfig, model: torch.nn.Module) -> str:
+    return config.kind.precision(config, next(model.parameters()).device)
 
 
 for _name, _recipe in {kind.fairseq.task: kind.recipe for kind in reversed(MODEL_KINDS)}.items():

@@ -18,13 +18,18 @@ logger = logging.getLogger(__name__)
 _KINDS = {"entity": "entities", "relation": "relations", "event": "events"}
 
 
-def card(config: ModelConfig, onnx: str | None = None) -> str:
-    """The card of a model for torch or, with its precision as `onnx`, of an ONNX export."""
+def card(config: ModelConfig, onnx: str | None = None, members: Sequence[ModelConfig] = ()) -> str:
+    """The card of a model for torch or, with its precision as `onnx`, of an ONNX export.
+
+    An ensemble gives the configs of its `members` too.
+    """
+    facts = [dict(_facts(each, onnx)) for each in members or [config]]
+    header = ["Value"] if len(facts) == 1 else [f"Member {number}" for number, _ in enumerate(facts, 1)]
     kinds = " and ".join(", ".join(_KINDS[kind] for kind in config.schema.kinds).rsplit(", ", 1))
     blocks = [
         _metadata(config, onnx),
         f"# An extractor of {kinds}",
-        _table(("Property", "Value"), _facts(config, onnx)),
+        _table(("Property", *header), ((name, *(each[name] for each in facts)) for name in facts[0])),
         "## Labels",
         *_labels(config.schema),
         "## Scores",

@@ -11,7 +11,7 @@ from ..errors import SetieError, undamaged
 from ..io.files import MODEL_CONFIG
 from ..models.config import ModelConfig
 from ..models.table import stock_kind
-from .config import TOKENIZER, config_from_dict, config_to_dict, load_config, save_config
+from .config import TOKENIZER, config_from_dict, config_to_dict, load_config, read_fields, save_config
 from .fields import check_fields
 
 if TYPE_CHECKING:
@@ -59,7 +59,8 @@ def find(model: str | Path, weights: bool = True) -> Path:
 
     files = [MODEL_CONFIG, TOKENIZER, *_WEIGHT_FILES * weights]
     try:
-        return Path(huggingface_hub.snapshot_download(model, allow_patterns=files))
+        patterns = [*files, *(f"member-*/{name}" for name in files)]
+        return Path(huggingface_hub.snapshot_download(model, allow_patterns=patterns))
     except Exception as error:  # those of its HTTP library have no base in common with its own
         raise SetieError(f"{model} is no folder or file here, and the hub has no such model to give") from error
 
@@ -73,16 +74,28 @@ def is_folder(path: Path) -> bool:
     return has_config
 
 
+def is_ensemble(path: Path) -> bool:
+    return is_folder(path) and "ensemble" in read_fields(path / MODEL_CONFIG)
+
+
+def _read_folder(path: Path) -> tuple[ModelConfig, dict[str, Any]]:
+    if is_ensemble(path):
+        raise SetieError(
+            f"{path} is an ensemble, and this needs one model; give one of its members, such as {path / 'member-1'}"
+        )
+    return load_config(path / MODEL_CONFIG)
+
+
 def read_config(path: Path) -> ModelConfig:
     """The config of an exported folder or a checkpoint."""
-    return (load_config(path / MODEL_CONFIG) if is_folder(path) else read_checkpoint(path))[0]
+    return (_read_folder(path) if is_folder(path) else read_checkpoint(path))[0]
 
 
 def load(path: Path) -> Stored:
     """Read an exported folder or a checkpoint, without running any code from it."""
     if not is_folder(path):
         return _load_checkpoint(path)
-    config, extras = load_config(path / MODEL_CONFIG)
+    config, extras = _read_folder(path)
     if "onnx" in extras:
         raise SetieError(f"{path} is an ONNX export, which only extracts; give the model that it was exported from")
 

@@ -29,8 +29,9 @@ class FolderKind(NamedTuple):
 
 
 _CHECKPOINT = r"checkpoint(_best|_last|\d+|_\d+_\d+|\.best_.+)\.pt"
+_OF_MODEL = r"tokenizer\.json|model\.safetensors|setie-\w+\.onnx(\.data)?"
 
-MODEL = FolderKind("model", MODEL_CONFIG, r"tokenizer\.json|model\.safetensors|setie-\w+\.onnx(\.data)?", MODEL_CARD)
+MODEL = FolderKind("model", MODEL_CONFIG, rf"{_OF_MODEL}|member-\d+/({MODEL_CONFIG}|{_OF_MODEL})?", MODEL_CARD)
 DATA = FolderKind("data folder", DATA_MANIFEST, r"tokenizer\.json|(train|valid|test)\.[a-z]+\.(bin|idx)")
 INDEX = FolderKind("index", INDEX_MANIFEST, r"meta\.json|\.managed\.json|\.tantivy-\w+\.lock|[0-9a-f]{32}\.[\w.]+")
 WORK = FolderKind(
