@@ -138,6 +138,15 @@ class Schema:
             if (value := item.attributes.get(name)) not in values:
                 values.append(value)
 
+    def covers(self, item: Object) -> bool:
+        """Whether it has nothing to learn from `item`, other than the length of an argument."""
+        grown = deepcopy(self)
+        try:
+            grown.learn([item])
+        except ValueError:
+            return False
+        return replace(grown, longest_argument=self.longest_argument).only(KINDS) == self.only(KINDS)
+
     def only(self, kinds: Collection[str]) -> Schema:
         """A copy with only the labels of `kinds`, sorted so that it does not depend on the order of the data."""
         entities, relations, events = (

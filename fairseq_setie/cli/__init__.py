@@ -19,6 +19,7 @@ COMMANDS = {
     "serve": "answer requests for extraction over HTTP",
     "score": "score predictions against gold",
     "report": "write an HTML page of predictions, and of their errors",
+    "review": "choose the texts to label next, or list likely annotation errors",
     "convert": "rewrite a file in another format",
     "index": "index a corpus for retrieval",
     "retrieve": "add context from an index to each record",

@@ -25,8 +25,8 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
     _add(parser, Declared("overwrite", OVERWRITE, False, keyword_only=True))
 
 
-def add_table(parser: argparse.ArgumentParser, table: type[Options], only: Collection[str] = ()) -> None:
-    """Add a flag for each option of `table`, or for those named in `only`."""
+def add_table(parser: Any, table: type[Options], only: Collection[str] = ()) -> None:
+    """Add a flag for each option of `table`, or for those named in `only`, to a parser or a group."""
     groups: dict[str, Any] = {"": parser}
     for each in declared(table):
         if not only or each.name in only:

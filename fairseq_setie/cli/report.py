@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
@@ -31,18 +32,21 @@ def run(args: argparse.Namespace) -> None:
 
 def _report(args: argparse.Namespace) -> None:
     if args.gold:
-        gold, rule = score.read_gold(args)
+        gold, rule = score.read_gold(args, [args.pred])
         predicted = score.read_predictions(args.pred, args, gold, rule)
         title, results = f"{args.pred.name} against {args.gold.name}", evaluate(gold, predicted, rule, args.kinds)
     else:
         predicted = score.read(args.pred, args.pred_format, args)[0]
         title, results = args.pred.name, []
-    pieces = page(title, predicted, results, args.kinds)
+    write_page(page(title, predicted, results, args.kinds), args.out)
+
+
+def write_page(pieces: Iterable[str], out: Path) -> None:
     try:
         # A file's name, and so the title, need not be Unicode.
-        write_text((piece.encode(errors="replace").decode() for piece in pieces), args.out)
+        write_text((piece.encode(errors="replace").decode() for piece in pieces), out)
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise SetieError(f"{args.out}: {error.strerror}; choose another place for --out") from None
-    logger.info(f"wrote {args.out}")
+        raise SetieError(f"{out}: {error.strerror}; choose another place for --out") from None
+    logger.info(f"wrote {out}")

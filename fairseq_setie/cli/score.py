@@ -4,6 +4,7 @@ import argparse
 import json
 import logging
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from .. import formats
@@ -15,10 +16,11 @@ from ..formats.screening import Screening
 from ..io.files import write_stdout
 from ..records import ENTITY, RELATION, Record
 from ..schema import aligned
-from ..scoring import MULTICONER, CoarseClasses, Rule, check_paired, evaluate
+from ..scoring import MULTICONER, CoarseClasses, Result, Rule, check_paired, evaluate
 from ..scoring.measures import MEASURES, measures_of, objects_of
 from ..scoring.pairing import paired_by_text
 from ..scoring.rule import attribute_names, lack_offsets
+from ..scoring.runs import OverRuns, over_runs
 from ..scoring.spelling import case_clashes
 from ..scoring.table import table
 from . import options
@@ -31,7 +33,8 @@ TAGS = "tags"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("gold", type=Path, metavar="GOLD", help="the annotated file, in --format")
-    parser.add_argument("pred", type=Path, metavar="PRED", help="a record for each of those, in --pred-format")
+    help = "a record for each of those, in --pred-format; several files, such as one for each seed, are averaged"
+    parser.add_argument("pred", type=Path, nargs="+", metavar="PRED", help=help)
     add_scoring(parser)
     parser.add_argument("--macro", action="store_true", help="add the mean over labels")
     parser.add_argument("--coarse", action="store_true", help="also score entities by MultiCoNER's six coarse classes")
@@ -40,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("statistics").add_argument
     add("--bootstrap", action="store_true", help="add confidence intervals")
-    add("--compare", type=Path, metavar="PRED2", help="add those, and a paired test against other predictions")
+    add("--compare", type=Path, nargs="+", default=[], metavar="PRED2", help="test against other predictions")
     add("--samples", type=options.positive, default=1000, metavar="N", help="resamplings (default: 1000)")
     add("--seed", type=int, default=1, metavar="N", help="their seed (default: 1)")
 
@@ -68,25 +71,41 @@ def add_scoring(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    gold, rule = read_gold(args)
-    predicted = read_predictions(args.pred, args, gold, rule)
-    other = read_predictions(args.compare, args, gold, rule) if args.compare else None
-    coarse = _coarse(args, {args.gold: gold, args.pred: predicted, args.compare: other or []})
+    gold, rule = read_gold(args, args.pred)
+    if args.compare and (len(args.pred) == 1) != (len(args.compare) == 1):
+        raise SetieError("--compare takes one file against one, or several against several; one run has no deviation")
+    if args.bootstrap and args.pred[1:]:
+        raise SetieError("--bootstrap takes one file of predictions; several get the deviation between them")
+    files = {path: read_predictions(path, args, gold, rule) for path in (*args.pred, *args.compare)}
+    scored = partial(
+        evaluate, gold, rule=rule, kinds=args.kinds, macro=args.macro, coarse=_coarse(args, files | {args.gold: gold})
+    )
     resampler = None
     if args.bootstrap or args.compare:
         from ..scoring.resampling import Resampler  # importing numpy takes longer than scoring does
 
         resampler = Resampler(args.samples, args.seed)
-    results = evaluate(
-        gold, predicted, rule, args.kinds, macro=args.macro, coarse=coarse, resampler=resampler, other=other
-    )
-    if args.json:
-        measures = {result.measure: result.to_dict() for result in results}
-        first = results[0].measure
-        text = json.dumps({"measure": first, **measures[first], "measures": measures}, ensure_ascii=False)
+    if args.pred[1:]:
+        runs, others = ([scored(files[path]) for path in paths] for paths in (args.pred, args.compare))
+        text = _of_runs(over_runs(runs, others, resampler), args.json)
     else:
-        text = table(results)
+        other = files[args.compare[0]] if args.compare else None
+        text = _of_one(scored(files[args.pred[0]], resampler=resampler, other=other), args.json)
     write_stdout([text + "\n"])
+
+
+def _of_one(results: Sequence[Result], as_json: bool) -> str:
+    if not as_json:
+        return table(results)
+    measures, first = {result.measure: result.to_dict() for result in results}, results[0].measure
+    return json.dumps({"measure": first, **measures[first], "measures": measures}, ensure_ascii=False)
+
+
+def _of_runs(summaries: Sequence[OverRuns], as_json: bool) -> str:
+    headline, *others = summaries
+    if as_json:
+        return json.dumps(headline.to_dict() | {"others": [each.to_dict() for each in others]}, ensure_ascii=False)
+    return "\n".join(line for each in (*others, headline) for line in each.lines())
 
 
 def _coarse(args: argparse.Namespace, files: dict[Path, list[Record]]) -> CoarseClasses | None:
@@ -101,22 +120,23 @@ def _coarse(args: argparse.Namespace, files: dict[Path, list[Record]]) -> Coarse
     return coarse
 
 
-def read_gold(args: argparse.Namespace) -> tuple[list[Record], Rule]:
+def read_gold(args: argparse.Namespace, predictions: Sequence[Path]) -> tuple[list[Record], Rule]:
     gold = list(aligned(read(args.gold, args.format, args, is_gold=True)[0], {}))
     if not measures_of(gold):
         raise SetieError(f"{args.gold}: gold has no object to find; check --format, and which of the files is gold")
     if not measures_of(gold, args.kinds):
         raise SetieError(f"{args.gold}: gold has no {' or '.join(args.kinds)} to find; check --kinds")
-    return gold, _rule(args, gold)
+    return gold, _rule(args, gold, predictions)
 
 
-def _rule(args: argparse.Namespace, gold: Sequence[Record]) -> Rule:
+def _rule(args: argparse.Namespace, gold: Sequence[Record], predictions: Sequence[Path]) -> Rule:
     if args.match == "offsets" and lack_offsets(objects_of(gold, args.kinds)):
         raise SetieError(f"{args.gold}: some arguments have no offsets; leave out --match to compare strings")
     if unknown := set(args.symmetric) - {item.label for item in objects_of(gold)}:
         logger.warning(f"--symmetric names labels that gold lacks: {', '.join(sorted(unknown))}")
     symmetric = args.symmetric + (symmetric_labels(read_schema(args.schema), gold) if args.schema else [])
-    read_as = {options.annotated_format(args.format, args.gold), options.annotated_format(args.pred_format, args.pred)}
+    read_as = {options.annotated_format(args.format, args.gold)}
+    read_as |= {options.annotated_format(args.pred_format, path) for path in predictions}
     return Rule.for_gold(
         gold,
         types=args.types,

@@ -35,6 +35,11 @@ class Outline(NamedTuple):
         return [label for label in self.labels if label[0] in kinds]
 
 
+def letters_digest(text: str) -> bytes:
+    """A digest of only the letters and digits, in any case, so that another corpus's copy of a text has it too."""
+    return blake2b("".join(filter(str.isalnum, text.casefold())).encode(), digest_size=16).digest()
+
+
 def held_out(outlines: Sequence[Outline], kinds: Collection[str], seed: int) -> set[int]:
     """The indices of the records to hold out: a tenth of the texts, such that both parts have objects of `kinds`.
 

@@ -94,7 +94,7 @@ WRITERS: dict[str, Callable[[Iterable[Record], Path | None], None]] = {
 
 
 def read(
-    path: Path,
+    path: str | Path,
     format: str = "jsonl",
     column: str | None = None,
     *,
@@ -107,7 +107,7 @@ def read(
     Outer white space is trimmed from spans, labels, roles and types, and a warning counts the changes.
 
     Args:
-        path: A UTF-8 file, gzipped if it ends in .gz; `Path("-")` for stdin; or, for brat, tokens and text, a folder.
+        path: A UTF-8 file, gzipped if it ends in .gz; "-" for stdin; or, for brat, tokens and text, a folder.
         format: A key of `READERS`. It is not guessed from the file's name.
         column: For csv and tsv, the name of the column that holds the text. A table of one column needs none. For
             label-studio, the field of each task's data, if it is not plain which.
@@ -125,12 +125,12 @@ def read(
         KeyError: There is no such format.
 
     Example:
-        >>> from pathlib import Path
         >>> from fairseq_setie import Record, formats
-        >>> formats.write([Record("1", "The soup was cold.")], Path("reviews.jsonl"))
-        >>> [record.text for record in formats.read(Path("reviews.jsonl"))]
+        >>> formats.write([Record("1", "The soup was cold.")], "reviews.jsonl")
+        >>> [record.text for record in formats.read("reviews.jsonl")]
         ['The soup was cold.']
     """
+    path = Path(path)
     reader: Callable[..., Iterator[Record]] = text.read_unless_json if assumed and format == "text" else READERS[format]
     if column is not None:
         if format not in WITH_COLUMN:
@@ -142,7 +142,7 @@ def read(
     return Screening(path, None if is_meant else format, skip_bad).sound(reader(path))
 
 
-def write(records: Iterable[Record], path: Path | None, format: str = "jsonl") -> None:
+def write(records: Iterable[Record], path: str | Path | None, format: str = "jsonl") -> None:
     """Write records. If iterating over them fails, nothing is written, and an existing file stays as it was.
 
     Objects that the format cannot hold are left out, and a warning counts them.
@@ -158,10 +158,10 @@ def write(records: Iterable[Record], path: Path | None, format: str = "jsonl") -
         OSError: The system refuses to write there.
         KeyError: There is no such format.
     """
-    stream(Spool(records) if path is None or is_stream(path) else records, path, format)
+    stream(Spool(records) if path is None or is_stream(Path(path)) else records, path, format)
 
 
-def stream(records: Iterable[Record], path: Path | None, format: str = "jsonl") -> None:
+def stream(records: Iterable[Record], path: str | Path | None, format: str = "jsonl") -> None:
     """Like `write`, but stdout or a pipe gets each record at once, so a failure can leave partial output there.
 
     Args:
@@ -174,4 +174,4 @@ def stream(records: Iterable[Record], path: Path | None, format: str = "jsonl") 
         OSError: The system refuses to write there.
         KeyError: There is no such format.
     """
-    WRITERS[format](records, path)
+    WRITERS[format](records, None if path is None else Path(path))

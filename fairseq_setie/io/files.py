@@ -79,6 +79,8 @@ def read_pieces(path: Path, newline: str | None = None, longest: int = LONGEST_R
                     raise SetieError(f"{name}:{number}: this is not UTF-8 text; save the file as UTF-8")
                 yield f"{name}:{number}", piece
                 number += piece.endswith(("\n", "\r"))
+    except IsADirectoryError:
+        raise SetieError(f"{name} is a folder, which only the formats brat, tokens, text and paragraphs read") from None
     except (OSError, EOFError, zlib.error) as error:
         raise SetieError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
 

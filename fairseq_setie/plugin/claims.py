@@ -5,6 +5,7 @@ import logging
 from contextlib import ExitStack
 from pathlib import Path
 
+from fairseq.utils import split_paths
 from omegaconf import DictConfig
 
 from ..io.outputs import claimed, locked
@@ -27,5 +28,5 @@ def claim_checkpoints(cfg: DictConfig) -> None:
 def claim_records(cfg: DictConfig) -> None:
     """Lock the file of --records, if the overwrite rule lets it be written."""
     if cfg.task.records:
-        inputs = cfg.task.data, cfg.common_eval.path, cfg.task.index
+        inputs = cfg.task.data, *split_paths(cfg.common_eval.path), cfg.task.index
         held.enter_context(claimed(Path(cfg.task.records), inputs, cfg.task.overwrite, option="--records"))

@@ -19,7 +19,12 @@ from .summary import summary
 
 
 def page(
-    title: str, records: Sequence[Record], results: Sequence[Result] = (), kinds: Collection[str] | None = None
+    title: str,
+    records: Sequence[Record],
+    results: Sequence[Result] = (),
+    kinds: Collection[str] | None = None,
+    *,
+    with_scores: bool = True,
 ) -> Iterator[str]:
     """Build the self-contained HTML page that `setie report` writes.
 
@@ -29,6 +34,7 @@ def page(
         results: What `scoring.evaluate` returned for these same records. With them, the page shows the scores, and
             marks hits, misses and false positives. Without, it summarises what was found.
         kinds: Show only these of "entity", "relation" and "event". The default is all.
+        with_scores: Whether to show the tables of `results`. They mean nothing for records chosen by their errors.
 
     Yields:
         Pieces of HTML, to be joined or written in order. All text from the records is escaped.
@@ -40,9 +46,8 @@ def page(
     every = list(chain.from_iterable(findings))
     if results:
         palette = Palette([])  # colours stand for outcomes
-        panels = join(
-            *(panel for result in results for panel in scores(result, records, expanded=result is results[0]))
-        )
+        shown = results if with_scores else ()
+        panels = join(*(panel for result in shown for panel in scores(result, records, expanded=result is results[0])))
         legend = outcome_legend(every)
     else:
         palette = Palette(name for name, _ in Counter(coloured_names(every)).most_common())

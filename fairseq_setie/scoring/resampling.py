@@ -1,7 +1,8 @@
-"""Confidence intervals and significance tests, by resampling records."""
+"""Confidence intervals and significance tests, over records or over training runs."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean, stdev
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +46,18 @@ class Resampler:
         as_large = sum(abs(difference) >= abs(observed) - _ROUNDING for difference in by_chance)
         p_value = (as_large + 1) / (self.samples + 1)  # the observed assignment is one of the possible ones
         return Comparison(_score(their_total, average).f1, observed, _interval(redrawn), p_value)
+
+    def compare_runs(self, f1s: Sequence[float], others: Sequence[float]) -> Comparison:
+        """The means of two groups of training runs, by the Behrens-Fisher test. Each group needs two runs or more."""
+        random = self._random()
+
+        def plausible_means(scores: Sequence[float]) -> Array:
+            error = stdev(scores) / len(scores) ** 0.5
+            return fmean(scores) + error * random.standard_t(len(scores) - 1, self.samples)
+
+        observed, drawn = fmean(f1s) - fmean(others), plausible_means(f1s) - plausible_means(others)
+        as_far = int((abs(drawn - observed) >= abs(observed) - _ROUNDING).sum())
+        return Comparison(fmean(others), observed, _interval(drawn), (as_far + 1) / (self.samples + 1))
 
     def _random(self) -> np.random.Generator:
         """A fresh generator, so that no figure depends on which others were asked for."""

@@ -32,7 +32,9 @@ class Scored(NamedTuple):
         ]
 
 
-def evaluated(checkpoint: Path, data: Path) -> tuple[SplitScore, list[Scored]]:
+def evaluated(
+    checkpoint: Path, data: Path, names: Sequence[str] = ("valid", "test")
+) -> tuple[SplitScore, list[Scored]]:
     """The score that tells whether the model learnt anything, and the results on the splits that it did not train on.
 
     The first is the headline on the validation split or, without one, on some of the training split.
@@ -49,7 +51,7 @@ def evaluated(checkpoint: Path, data: Path) -> tuple[SplitScore, list[Scored]]:
         gold = _some(dataset.gold) if split == "train" else dataset.gold
         return Scored(split, evaluate(gold, extractor.extract(gold), dataset.metric.rule, schema.kinds))
 
-    splits = [scored(split) for split in ("valid", "test") if split in prepared.splits]
+    splits = [scored(split) for split in names if split in prepared.splits]
     checked = splits[0] if "valid" in prepared.splits else scored("train")
     return checked.scores()[0], splits
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 from ..data.corpus import NEGATIVES, GivenRecords
 from ..errors import SetieError, located
+from ..io.files import Models, model_names
 from ..models.table import all_targets
 from ..records import Record
 from ..set_learning.sampling import STRATEGIES, Sampling
@@ -29,6 +30,18 @@ _VALIDATING_FLAGS = "--valid", "--patience", "--best-checkpoint", "--keep-best"
 
 def _split(name: str, value: Any) -> Path | GivenRecords:
     return Path(value) if isinstance(value, str | os.PathLike) else GivenRecords(name, value)
+
+
+def _texts(name: str, value: Any) -> Path | GivenRecords:
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
+        value = [{"text": each} if isinstance(each, str) else each for each in value]
+    return _split(name, value)
+
+
+def _models(name: str, value: Any) -> list[str | Path]:
+    if not isinstance(value, str | os.PathLike | list | tuple):
+        raise SetieError(f"{name}: expected a model's name or path, or a list of them, not {value!r:.60}")
+    return model_names(value)  # type: ignore[arg-type]
 
 
 def _words(name: str, value: Any) -> list[str]:
@@ -162,6 +175,23 @@ class TrainOptions(PrepareOptions):
     typos: Annotated[
         float | None, Option("misspell this share of the training words (default: by the target)", share, "RATE")
     ] = None
+    unlabelled: Annotated[
+        str | Path | Iterable[str | Record] | None,
+        Option(
+            "more text like that of --train, a record on each line, to learn from a teacher's labels of",
+            Path,
+            "FILE",
+            convert=_texts,
+        ),
+    ] = None
+    teacher: Annotated[
+        Models | None,
+        Option(
+            "the model that labels that text, or several as A:B (default: one trained on --train)",
+            metavar="MODEL",
+            convert=_models,
+        ),
+    ] = None
     keep_work: Annotated[bool, Option("keep MODEL.work, with the prepared data and the checkpoints", bool)] = False
     fairseq_flags: Annotated[
         str | Sequence[str | float | Path],
@@ -172,6 +202,10 @@ class TrainOptions(PrepareOptions):
         super().__post_init__()
         if refused := {"--save-dir", "--no-save"} & set(self._flags_and_values()):
             raise SetieError(f"setie train exports the checkpoint that it saves, so it takes no {refused.pop()}")
+        if self.teacher and not self.unlabelled:
+            raise SetieError("--teacher needs --unlabelled, the text that it is to label")
+        if self.unlabelled and "--restore-file" in self._flags_and_values():
+            raise SetieError("--unlabelled trains several times, so it takes no --restore-file; use --start-from")
 
     @property
     def flags(self) -> list[str]:
@@ -190,7 +224,8 @@ class TrainOptions(PrepareOptions):
 
     def inputs(self) -> list[str | Path | None]:
         models = (value for flag, value in pairwise(self._flags_and_values()) if flag in _READING_FLAGS)
-        return [*super().inputs(), *models]
+        texts = files_read(self.unlabelled, "text") if isinstance(self.unlabelled, Path) else ()
+        return [*super().inputs(), *models, *texts, *(model_names(self.teacher) if self.teacher else ())]
 
     def _flags_and_values(self) -> list[str]:
         """`flags`, with each `--flag=value` as two words."""

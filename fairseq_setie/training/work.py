@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import SetieError
 from ..io.files import MODEL_CONFIG
@@ -18,11 +19,28 @@ from ..models.provenance import SplitScore
 logger = logging.getLogger(__name__)
 
 
+class Stage(NamedTuple):
+    """One run of `fairseq-train`."""
+
+    data: Path
+    checkpoints: Path
+    trained: Path
+    """A file that is there once it has ended."""
+
+    @property
+    def checkpoint(self) -> Path:
+        """The best checkpoint, or the last of a run without validation."""
+        best = self.checkpoints / "checkpoint_best.pt"
+        return best if best.is_file() else self.checkpoints / "checkpoint_last.pt"
+
+
 class WorkFolder:
-    """Beside the data and the checkpoints, two small files say which run it holds and how far that has come.
+    """Beside the data and the checkpoints, small files say which run it holds and how far that has come.
 
     run      a digest of the prepared data and of the flags
-    trained  is there once training has ended, and then gets the stamp of the exported model
+    trained  is there once training on the gold has ended, and then gets the stamp of the exported model
+
+    With unlabelled text, two more stages follow: `pretraining` on the teacher's labels, and `student` on the gold.
     """
 
     def __init__(self, model: Path) -> None:
@@ -30,8 +48,12 @@ class WorkFolder:
         self.path = Path(f"{model.resolve()}.work")
         if self.path.drive == Path.cwd().drive:  # shorter in messages
             self.path = Path(os.path.relpath(self.path))
-        self.data, self.checkpoints = self.path / "data", self.path / "checkpoints"
-        self._run, self._trained = self.path / "run", self.path / "trained"
+        self.gold, self.pretraining, student = (
+            Stage(*(self.path / f"{prefix}{name}" for name in Stage._fields))
+            for prefix in ("", "pretraining.", "student.")
+        )
+        self.data, self.student = self.gold.data, student._replace(data=self.gold.data)
+        self._run, self._trained = self.path / "run", self.gold.trained
 
     @contextmanager
     def claimed(self, inputs: Inputs) -> Iterator[None]:
@@ -72,38 +94,27 @@ class WorkFolder:
             replace(self.path, scratch)
 
     def _has_progress(self) -> bool:
-        return self.is_trained or (self.path.exists() and any(path.suffix == ".pt" for path in WORK.entries(self.path)))
-
-    @property
-    def is_trained(self) -> bool:
-        return self._trained.exists()
-
-    def mark_trained(self) -> None:
-        self._trained.touch()
-
-    @property
-    def checkpoint(self) -> Path:
-        """The best checkpoint, or the last of a run without validation."""
-        best = self.checkpoints / "checkpoint_best.pt"
-        return best if best.is_file() else self.checkpoints / "checkpoint_last.pt"
+        return self._trained.exists() or (
+            self.path.exists() and any(path.suffix == ".pt" for path in WORK.entries(self.path))
+        )
 
     @property
     def is_exported(self) -> bool:
         """Whether the model beside it is this run's."""
-        return self.is_trained and self._trained.read_text() == _stamp(self.model)
+        return self._trained.exists() and self._trained.read_text() == _stamp(self.model)
 
-    def export(self, scores: list[SplitScore]) -> None:
+    def export(self, checkpoint: Path, scores: list[SplitScore]) -> None:
         from .. import storage
         from ..storage.card import card, write_card
 
-        stored = storage.load(self.checkpoint)
+        stored = storage.load(checkpoint)
         provenance = dataclasses.replace(stored.config.provenance, scores=scores)
         stored.config = dataclasses.replace(stored.config, provenance=provenance)
         with replacing(self.model) as folder:
             stored.save(folder)
             write_card(card(stored.config), folder, self.model)
             self._trained.write_text(str(_stamp(folder)))
-        logger.info("saved the %s epoch's model to %s", self.checkpoint.stem.removeprefix("checkpoint_"), self.model)
+        logger.info("saved the %s epoch's model to %s", checkpoint.stem.removeprefix("checkpoint_"), self.model)
 
     def remove(self) -> None:
         remove(self.path)

@@ -75,6 +75,15 @@ def test_an_onnx_export_extracts_what_it_did(name, tmp_path):
     assert_same(Extractor.load(folder, beam=8).extract(expected), expected)
 
 
+def test_an_ensemble_extracts_what_it_did(tmp_path):
+    folder = shutil.copytree(RELEASED / "ensemble-1", tmp_path / "ensemble")
+    fill(member := shutil.copytree(RELEASED / "3" / "spans", tmp_path / "member"))
+    for name in "member-1", "member-2":
+        shutil.copytree(member / "model", folder / name)
+    expected = list(formats.read(folder / "expected.jsonl"))
+    assert_same(Extractor.load(folder, "cpu", beam=8, threshold=0.02).extract(expected), expected)
+
+
 def test_the_data_holds_its_records_and_their_sources(sample):
     split = Prepared(RELEASED / sample / "data").split("valid")
     gold = [split.gold(index) for index in range(split.records)]

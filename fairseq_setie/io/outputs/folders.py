@@ -37,8 +37,8 @@ INDEX = FolderKind("index", INDEX_MANIFEST, r"meta\.json|\.managed\.json|\.tanti
 WORK = FolderKind(
     "work folder",
     "run",
-    rf"trained|data/({DATA_MANIFEST}|{DATA.pattern})?"
-    rf"|checkpoints/({_CHECKPOINT}(\.tmp)?|\.{_CHECKPOINT}\.(partial|lock))?",
+    rf"(pretraining\.|student\.)?trained|(pretraining\.)?data/({DATA_MANIFEST}|{DATA.pattern})?"
+    rf"|(pretraining\.|student\.)?checkpoints/({_CHECKPOINT}(\.tmp)?|\.{_CHECKPOINT}\.(partial|lock))?",
 )
 
 
