@@ -12,6 +12,8 @@ from tiny import annotated
 from fairseq_setie import Extractor, Record, SetieError, formats
 from fairseq_setie.review import folds
 from fairseq_setie.review.choosing import worth_labelling
+from fairseq_setie.review.suspects import suspects
+from fairseq_setie.scoring import Rule, evaluate
 
 
 def found(text, **scores):
@@ -35,6 +37,13 @@ def test_doubt_comes_first_and_a_doubt_that_is_covered_counts_less():
     ]
     assert worth_labelling(records, 2) == [1, 3]
     assert worth_labelling(records, 10) == [1, 3, 2, 0, 6]
+
+
+def test_suspects_rank_by_their_surest_prediction_that_gold_lacks():
+    text = "Ana met Bo"
+    predicted = [found(text, Ana=0.9), found(text), found(text, Ana=0.9, Bo=0.5), found(text, Ana_=0.8)]
+    gold = [found(text, Ana=None)] * 4
+    assert suspects(evaluate(gold, predicted, Rule.for_gold(gold))) == [3, 2, 1]
 
 
 def test_folds_keep_copies_together_and_share_out_the_objects():
