@@ -53,18 +53,24 @@ def _destination(value: str) -> Path | None:
 
 def claiming_out(args: argparse.Namespace, *inputs: str | Path | None) -> AbstractContextManager[None]:
     """Hold `--out` for a command that reads its input, and these other `inputs`."""
-    read = chain(inputs, options.files_read(args.input, input_format(args)))
+    read = chain(inputs, options.files_read(args.input, _input_format(args)))
     return claimed(args.out, read, args.overwrite, _BRAT if output_format(args) == "brat" else None)
 
 
-def read_input(args: argparse.Namespace, unannotated: bool = False) -> Iterator[Record]:
+def read_input(args: argparse.Namespace, unannotated: bool = False, annotated: bool = True) -> Iterator[Record]:
     assumed = not (args.format or options.named_format(args.input))
     return formats.read(
-        args.input, input_format(args), args.column, assumed=assumed, unannotated=unannotated, skip_bad=args.skip_bad
+        args.input,
+        _input_format(args),
+        args.column,
+        assumed=assumed,
+        unannotated=unannotated,
+        annotated=annotated,
+        skip_bad=args.skip_bad,
     )
 
 
-def input_format(args: argparse.Namespace) -> str:
+def _input_format(args: argparse.Namespace) -> str:
     return args.format or options.named_format(args.input) or args.usual_format
 
 

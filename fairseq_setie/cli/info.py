@@ -12,10 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from .. import storage
     from ..storage import ensembles, onnx
     from ..storage.card import card
 
     lineup = ensembles.lineup(args.model, weights=False)
-    configs = [*map(storage.read_config, lineup.paths)]
-    write_stdout([card(lineup.config(configs), onnx.precision_of(lineup.paths[0]), configs)])
+    configs, precisions = lineup.configs(), [*map(onnx.precision_of, lineup.paths)]
+    members = list(zip(configs, precisions, strict=True))
+    write_stdout([card(lineup.config(configs), precisions[0] if all(precisions) else None, members)])

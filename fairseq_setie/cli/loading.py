@@ -1,7 +1,7 @@
 """The model and its options, for the commands that extract."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..errors import SetieError
 from ..retrieval import Retriever
@@ -40,11 +40,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     retrieve.add_settings(parser)
 
 
+def settings(args: argparse.Namespace) -> dict[str, Any]:
+    """Those keywords of `Extractor.load` that were given."""
+    return {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
+
+
 def extractor_for(args: argparse.Namespace) -> Extractor:
     from ..extractor import Extractor
 
-    settings = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
-    extractor = Extractor.load(args.model, args.device, **settings)
+    extractor = Extractor.load(args.model, args.device, **settings(args))
     retrieval = retrieve.settings(args, extractor.config.retrieval)
     if args.index:
         retriever = Retriever(args.index, retrieval, args.device)

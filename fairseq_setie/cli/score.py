@@ -3,6 +3,7 @@
 import argparse
 import json
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -43,7 +44,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("statistics").add_argument
     add("--bootstrap", action="store_true", help="add confidence intervals")
-    add("--compare", type=Path, nargs="+", default=[], metavar="PRED2", help="test against other predictions")
+    add(
+        "--compare",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="PRED2",
+        help="test against other predictions",
+    )
     add("--samples", type=options.positive, default=1000, metavar="N", help="resamplings (default: 1000)")
     add("--seed", type=int, default=1, metavar="N", help="their seed (default: 1)")
 
@@ -76,6 +85,8 @@ def run(args: argparse.Namespace) -> None:
         raise SetieError("--compare takes one file against one, or several against several; one run has no deviation")
     if args.bootstrap and args.pred[1:]:
         raise SetieError("--bootstrap takes one file of predictions; several get the deviation between them")
+    if args.pred[1:]:
+        _check_runs(args, gold)
     files = {path: read_predictions(path, args, gold, rule) for path in (*args.pred, *args.compare)}
     scored = partial(
         evaluate, gold, rule=rule, kinds=args.kinds, macro=args.macro, coarse=_coarse(args, files | {args.gold: gold})
@@ -92,6 +103,15 @@ def run(args: argparse.Namespace) -> None:
         other = files[args.compare[0]] if args.compare else None
         text = _of_one(scored(files[args.pred[0]], resampler=resampler, other=other), args.json)
     write_stdout([text + "\n"])
+
+
+def _check_runs(args: argparse.Namespace, gold: Sequence[Record]) -> None:
+    """Catch the slips of a pattern such as *.jsonl, which would pass for a mean."""
+    given = Counter(path.resolve() for path in (args.gold, *args.pred, *args.compare))
+    if twice := [path for path in (*args.pred, *args.compare) if given[path.resolve()] > 1]:
+        raise SetieError(f"{twice[0]} is given twice; each run counts once, and gold is no run")
+    if _has_scores(gold):
+        logger.warning(f"{args.gold} has scores, as predictions do; the first file must be the gold")
 
 
 def _of_one(results: Sequence[Result], as_json: bool) -> str:

@@ -100,6 +100,7 @@ def read(
     *,
     assumed: bool = False,
     unannotated: bool = False,
+    annotated: bool = True,
     skip_bad: bool = False,
 ) -> Iterator[Record]:
     """Read the records of a file, lazily and in order.
@@ -114,6 +115,7 @@ def read(
         assumed: Whether `format` is only the caller's default. If so, "text" refuses a file that looks like JSON.
         unannotated: Whether to keep the tasks of an annotation tool that were not completed. They would pass for texts
             without objects, so by default they are left out, and a warning counts them.
+        annotated: Whether to keep the tasks that were completed or, in any other format, the records with objects.
         skip_bad: Whether to go on without the records that are malformed or too large. A warning lists and counts them.
 
     Returns:
@@ -136,10 +138,11 @@ def read(
         if format not in WITH_COLUMN:
             raise SetieError(f"--column needs --format {' or '.join(WITH_COLUMN)}, not {format}")
         reader = partial(reader, column=column)
-    if unannotated and format in WITH_UNANNOTATED:
-        reader = partial(reader, unannotated=True)
+    if format in WITH_UNANNOTATED:
+        reader = partial(reader, unannotated=unannotated, annotated=annotated)
     is_meant = format in ("text", "paragraphs") and not assumed  # any file may be wanted as lines of text
-    return Screening(path, None if is_meant else format, skip_bad).sound(reader(path))
+    records = Screening(path, None if is_meant else format, skip_bad).sound(reader(path))
+    return records if annotated else (record for record in records if not record.objects)
 
 
 def write(records: Iterable[Record], path: str | Path | None, format: str = "jsonl") -> None:

@@ -16,19 +16,21 @@ _WAYS["bi"] = _WAYS["right"] + _WAYS["left"]
 """For each direction of an arrow, the fields that hold the head and the tail of each of its relations."""
 
 
-def read(path: Path, column: str | None = None, unannotated: bool = False) -> Iterator[Record]:
+def read(path: Path, column: str | None = None, unannotated: bool = False, annotated: bool = True) -> Iterator[Record]:
     """Read each task as a record. Its text is the field `column` of its data, by default the obvious one.
 
     A task that nobody has annotated would pass for a text without objects, so it is read only with `unannotated`.
+    Without `annotated`, the other tasks are left out.
     """
-    tasks = _Tasks(name_of(path), column, unannotated)
+    tasks = _Tasks(name_of(path), column, unannotated, annotated)
     yield from parse_json(path, tasks.parse, known=None)
     tasks.warn()
 
 
 class _Tasks:
-    def __init__(self, file: str, column: str | None, unannotated: bool) -> None:
-        self.column, self.unannotated, self.graphs = column, unannotated, GraphReader(file)
+    def __init__(self, file: str, column: str | None, unannotated: bool, annotated: bool) -> None:
+        self.column, self.graphs = column, GraphReader(file)
+        self.unannotated, self.annotated = unannotated, annotated
         self.open = FaultCounter(f"{file}: tasks left out, since they have no annotation or only cancelled ones")
         self.several = FaultCounter(f"{file}: tasks with several annotations; the ground truth or the latest was read")
         self.predicted = FaultCounter(f"{file}: tasks whose predictions were read, since they have no 'annotations'")
@@ -47,6 +49,8 @@ class _Tasks:
         results = self._results(task, id)
         if results is None and not self.unannotated:
             self.open.add(f"record {id}")
+            return []
+        if results is not None and not self.annotated:
             return []
         name = self.column or _text_field(data, results or [])
         if name not in data:

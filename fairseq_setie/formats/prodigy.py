@@ -19,8 +19,8 @@ _KNOWN = Known(
 )
 
 
-def read(path: Path, unannotated: bool = False) -> Iterator[Record]:
-    """Read each accepted task as a record. With `unannotated`, the others are records too, without objects."""
+def read(path: Path, unannotated: bool = False, annotated: bool = True) -> Iterator[Record]:
+    """Read each accepted task as a record, if `annotated`. With `unannotated`, read the others as empty ones."""
     file, seen = name_of(path), set[int]()
     refused = FaultCounter(f"{file}: tasks left out, since they were rejected or ignored")
     wrong = FaultCounter(f"{file}: spans and relations left out, since they were rejected or ignored")
@@ -38,6 +38,8 @@ def read(path: Path, unannotated: bool = False) -> Iterator[Record]:
         if not _is_accepted(fields):
             refused.add(f"record {id}", not unannotated)
             return [record] if unannotated else []
+        if not annotated:
+            return []
         binary.add(f"record {id}", bool(fields.get("_is_binary")) or fields.get("_view_id") == "ner")
         repeated.add(f"record {id}", hash(text) in seen)
         seen.add(hash(text))

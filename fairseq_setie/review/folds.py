@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,12 +12,15 @@ from typing import Any
 
 from ..data.splits import letters_digest
 from ..errors import SetieError
+from ..extractor import Extractor
 from ..io.outputs import remove
 from ..records import Record
 from ..training.options import TrainOptions
 from ..training.running import train
 
 logger = logging.getLogger(__name__)
+
+FOLDS = 3
 
 
 def folds_of(records: Sequence[Record], count: int, seed: int) -> list[list[int]]:
@@ -33,13 +36,13 @@ def folds_of(records: Sequence[Record], count: int, seed: int) -> list[list[int]
     return [sorted(index for group in dealt[fold::count] for index in group) for fold in range(count)]
 
 
-def cross_validated(records: Sequence[Record], count: int, work: Path, seed: int, **recipe: Any) -> list[Record]:
-    """`records` with predicted objects. `recipe` holds options of training.
+def cross_validated(
+    records: Sequence[Record], count: int, work: Path, load: Callable[[Path], Extractor], seed: int, **recipe: Any
+) -> list[Record]:
+    """`records` with predicted objects. `recipe` holds options of training, and `load` opens a model.
 
     The models stay in the folder `work` until all have predicted, so that the same call resumes.
     """
-    from ..extractor import Extractor
-
     run = hashlib.sha256(repr((count, seed, recipe, records)).encode()).hexdigest()[:12]
     models, predicted = [work / f"{run}-{fold}" for fold in range(1, count + 1)], list(records)
     for number, (model, held) in enumerate(zip(models, folds_of(records, count, seed), strict=True), 1):
@@ -48,7 +51,7 @@ def cross_validated(records: Sequence[Record], count: int, work: Path, seed: int
             others = [records[index] for index in sorted(set(range(len(records))).difference(held))]
             with redirect_stdout(sys.stderr):
                 train(TrainOptions(others, out=model, seed=seed, **recipe))
-        for index, found in zip(held, Extractor.load(model).stream(records[at] for at in held), strict=True):
+        for index, found in zip(held, load(model).stream(records[at] for at in held), strict=True):
             predicted[index] = replace(records[index], objects=found.objects)
     for model in models:
         remove(model)

@@ -18,12 +18,12 @@ logger = logging.getLogger(__name__)
 _KINDS = {"entity": "entities", "relation": "relations", "event": "events"}
 
 
-def card(config: ModelConfig, onnx: str | None = None, members: Sequence[ModelConfig] = ()) -> str:
+def card(config: ModelConfig, onnx: str | None = None, members: Sequence[tuple[ModelConfig, str | None]] = ()) -> str:
     """The card of a model for torch or, with its precision as `onnx`, of an ONNX export.
 
-    An ensemble gives the configs of its `members` too.
+    An ensemble gives those two for each of its `members` too.
     """
-    facts = [dict(_facts(each, onnx)) for each in members or [config]]
+    facts = [dict(_facts(*each)) for each in members or [(config, onnx)]]
     header = ["Value"] if len(facts) == 1 else [f"Member {number}" for number, _ in enumerate(facts, 1)]
     kinds = " and ".join(", ".join(_KINDS[kind] for kind in config.schema.kinds).rsplit(", ", 1))
     blocks = [

@@ -13,7 +13,7 @@ from ..models.ensemble import joint_config
 from ..models.provenance import Provenance, SplitScore
 from .config import read_fields
 from .fields import check_fields
-from .models import find, is_ensemble
+from .models import find, is_ensemble, read_config
 
 VERSION = 1
 """That of an ensemble's own file. Each member has the version of a model."""
@@ -27,6 +27,9 @@ class Lineup:
     calibration: Calibration | None = None
     """That of an exported ensemble."""
     scores: list[SplitScore] = field(default_factory=list)
+
+    def configs(self) -> list[ModelConfig]:
+        return [*map(read_config, self.paths)]
 
     def config(self, configs: Sequence[ModelConfig]) -> ModelConfig:
         """The config of the whole, from those of the models at `paths`."""

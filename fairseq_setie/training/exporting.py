@@ -48,7 +48,7 @@ def export(models: Models, out: Path, onnx_precision: str | None = None, valid: 
                 onnx.save(member, place, onnx_precision)
             else:
                 member.save(place)
-        write_card(card(config, onnx_precision, configs), folder, out)
+        write_card(card(config, onnx_precision, [(each, onnx_precision) for each in configs]), folder, out)
 
 
 def _tuned(ensemble: Extractor, valid: Sequence[Record]) -> ModelConfig:

@@ -33,6 +33,8 @@ def _split(name: str, value: Any) -> Path | GivenRecords:
 
 
 def _texts(name: str, value: Any) -> Path | GivenRecords:
+    if hasattr(value, "columns"):
+        raise SetieError(f"{name}: expected texts, not a table; give the column that holds them")
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
         value = [{"text": each} if isinstance(each, str) else each for each in value]
     return _split(name, value)
@@ -178,7 +180,7 @@ class TrainOptions(PrepareOptions):
     unlabelled: Annotated[
         str | Path | Iterable[str | Record] | None,
         Option(
-            "more text like that of --train, a record on each line, to learn from a teacher's labels of",
+            "more text like that of --train, with a record on each line; a teacher labels it for the model",
             Path,
             "FILE",
             convert=_texts,

@@ -38,7 +38,16 @@ def read_unlabelled(options: TrainOptions) -> Spool:
         records = formats.read(source, named or "text", assumed=not named, unannotated=True, skip_bad=options.skip_bad)
     else:
         records = source.read(options.skip_bad)  # type: ignore[union-attr]  # the option has converted it
-    return Spool(replace(record, objects=()) for record in records)
+    try:
+        texts = Spool(replace(record, objects=()) for record in records)
+    except SetieError as error:
+        if "--format" not in str(error) and "--column" not in str(error):
+            raise
+        way = "`setie convert` takes that option, and writes a .jsonl file that --unlabelled can read"
+        raise SetieError(f"{error}\n{way}") from None
+    if not texts:
+        raise SetieError(f"{source}: the file holds no records")
+    return texts
 
 
 def digest(unlabelled: Iterable[Record], teacher: Models | None) -> str:
@@ -83,12 +92,12 @@ def unseen(unlabelled: Spool, gold: Prepared, options: TrainOptions) -> Spool:
 
 
 def _check_models(texts: Spool, gold: Prepared, options: TrainOptions) -> None:
-    from ..storage import ensembles, read_config
+    from ..storage import ensembles
 
     configs = [gold.config]
     if options.teacher:
         lineup, schema = ensembles.lineup(options.teacher), gold.config.schema
-        configs.append(teacher := lineup.config([*map(read_config, lineup.paths)]))
+        configs.append(teacher := lineup.config(lineup.configs()))
         if unknown := [
             each for kind in schema.kinds for each in schema.labels(kind) if each not in teacher.schema.labels(kind)
         ]:

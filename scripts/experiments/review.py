@@ -16,7 +16,7 @@ from splits import files
 
 from fairseq_setie import Argument, Extractor, Object, Record, formats
 from fairseq_setie.review.choosing import worth_labelling
-from fairseq_setie.review.folds import cross_validated
+from fairseq_setie.review.folds import FOLDS, cross_validated
 from fairseq_setie.review.suspects import suspects
 from fairseq_setie.scoring import Rule, evaluate
 from fairseq_setie.text.words import words_of
@@ -86,7 +86,9 @@ def corrupted(records: list[Record], random: Random) -> tuple[list[Record], dict
 def errors(splits: dict[str, list[Record]], args: argparse.Namespace, folder: Path) -> dict:
     records, faults = corrupted(splits["train"], Random(args.seed))
     if not (kept := folder / "predicted.jsonl").exists():
-        formats.write(cross_validated(records, 3, folder / "folds", args.seed, backbone=args.backbone), kept)
+        formats.write(
+            cross_validated(records, FOLDS, folder / "folds", Extractor.load, args.seed, backbone=args.backbone), kept
+        )
     ranked = suspects(evaluate(records, list(formats.read(kept)), Rule.for_gold(records)))
     top = [faults.get(index) for index in ranked[: round(SHARE * len(records))]]
     shares = {"corrupted": len(faults) / len(records), "of the top": 1 - top.count(None) / len(top)}

@@ -67,15 +67,39 @@ def test_text_is_chosen_and_written_with_the_models_objects(spans_model, setie, 
 
 def test_annotated_records_are_never_chosen(spans_model, setie, tmp_path):
     formats.write([CASES["joint"], Record("new", "Bo runs")], path := tmp_path / "mixed.jsonl")
-    assert json.loads(setie("review", spans_model, path, "--to", "jsonl")[1])["id"] == "new"
-    for flags, cause in [
-        ([], "--out review.html"),
-        (["--out", tmp_path / "next.jsonl"], "give --to"),
-        (["--out", tmp_path / "page.html"], "give --backbone"),
-        (["--out", tmp_path / "page.html", "--folds", 1], "at least 2"),
-    ]:
-        status, _, error = setie("review", spans_model, path, *flags)
-        assert status == 1 and cause in error
+    assert json.loads(setie("review", spans_model, path)[1])["id"] == "new"
+    formats.write([CASES["joint"]], path)
+    assert "give --out review.html" in setie("review", spans_model, path)[2]
+
+
+def test_only_open_tasks_are_chosen_and_only_completed_ones_are_checked(spans_model, setie, tmp_path):
+    region = {"id": "a", "type": "labels", "score": 0.9, "value": {"start": 0, "end": 2, "labels": ["PER"]}}
+    tasks = {"corrected": [{"result": [region]}], "cleared": [{"result": []}], "open": []}
+    export = [{"data": {"id": id, "text": f"Bo is {id}"}, "annotations": done} for id, done in tasks.items()]
+    (path := tmp_path / "export.json").write_text(json.dumps(export))
+    command = "review", spans_model, path, "--format", "label-studio"
+    assert json.loads(setie(*command)[1])["id"] == "open"
+    assert setie(*command, "--unseen", "--out", tmp_path / "page.html")[0] == 0
+    assert set(re.findall(r'data-id="(\w+)"', (tmp_path / "page.html").read_text())) == {"corrected", "cleared"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--unseen", "give --out review.html"),
+        ("--out page.html --to jsonl", "--to has no effect"),
+        ("--out page.html --unseen --epochs 2", "--epochs has no effect"),
+        ("--out page.html --index index", "needs --unseen"),
+        ("--out page.html", "give --backbone"),
+        ("--out page.html --folds 1", "at least 2"),
+        ("--out page.html --format text", "no annotation with a label"),
+    ],
+)
+def test_options_that_do_not_apply_are_refused(spans_model, setie, tmp_path, monkeypatch, flags, cause):
+    monkeypatch.chdir(tmp_path)
+    formats.write([CASES["joint"]], "gold.jsonl")
+    status, _, error = setie("review", spans_model, "gold.jsonl", *flags.split())
+    assert status == 1 and cause in error
 
 
 def test_a_wrong_label_heads_the_page_and_no_model_checks_what_it_trained_on(

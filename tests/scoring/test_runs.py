@@ -15,6 +15,7 @@ def score(setie, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for hits in range(5):
         (tmp_path / str(hits)).write_text(HIT * hits + NONE * (4 - hits))
+    (tmp_path / "all").write_text(HIT * 4)
     return lambda *arguments: setie("score", 4, *arguments, "--format", "aste", "--pred-format", "aste")
 
 
@@ -27,7 +28,7 @@ def test_several_files_give_their_mean_and_sample_deviation(score):
 
 
 def test_json_has_the_headline_at_its_top_and_the_comparison(score):
-    result = json.loads(score(3, 4, "--compare", 0, 1, "--json", "--macro")[1])
+    result = json.loads(score(3, "all", "--compare", 0, 1, "--json", "--macro")[1])
     assert (result["recall"], [each["recall"] for each in result["runs"]]) == (87.5, [75, 100])
     assert result["comparison"]["difference"] == pytest.approx((600 / 7 + 100) / 2 - 20)
     assert [each["signature"].rpartition(":")[2] for each in result["others"]] == ["macro"]
@@ -39,6 +40,8 @@ def test_json_has_the_headline_at_its_top_and_the_comparison(score):
         ([1, "--compare", 2, 3], "no deviation"),
         ([1, 2, "--compare", 3], "no deviation"),
         ([1, 2, "--bootstrap"], "one file"),
+        ([1, 4], "4 is given twice"),
+        ([1, 2, "--compare", 3, "--compare", "./1"], "1 is given twice"),
     ],
 )
 def test_statistics_that_do_not_apply_are_refused(score, arguments, cause):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pandas
 import pytest
 from span_cases import CASES
 from tiny import annotated
@@ -87,8 +88,11 @@ def test_an_ensemble_teaches_a_student_of_another_kind(train, runs, bart):
 
 def test_faults_are_found_before_any_training(train, runs, spans_model):
     formats.write([replace(CASES["triplets"], text=CASES["triplets"].text + " ")], Path("test.jsonl"))
+    Path("table.csv").write_text("stars,review\n1,The tea was cold.\n")
     for options, cause in [
         ({"teacher": spans_model}, "needs --unlabelled"),
+        ({"unlabelled": pandas.DataFrame({"text": TEXTS})}, "not a table"),
+        ({"unlabelled": "table.csv"}, "`setie convert` takes that option"),
         ({"unlabelled": "missing.txt"}, "missing.txt"),
         ({"unlabelled": "test.jsonl", "test": "test.jsonl"}, r"no new text to learn from \(1 also in test\)"),
         ({"unlabelled": TEXTS, "teacher": spans_model}, "the teacher lacks the label NEG"),
