@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,7 +56,7 @@ def digest(unlabelled: Iterable[Record], teacher: Models | None) -> str:
     from ..storage.ensembles import lineup
 
     hashed = hashlib.sha256()
-    for part in (*map(fingerprint, lineup(teacher).paths if teacher else ()), *map(Record.to_json, unlabelled)):
+    for part in chain(map(fingerprint, lineup(teacher).paths if teacher else ()), map(Record.to_json, unlabelled)):
         hashed.update(part.encode())
     return hashed.hexdigest()
 
@@ -98,9 +99,8 @@ def _check_models(texts: Spool, gold: Prepared, options: TrainOptions) -> None:
     if options.teacher:
         lineup, schema = ensembles.lineup(options.teacher), gold.config.schema
         configs.append(teacher := lineup.config(lineup.configs()))
-        if unknown := [
-            each for kind in schema.kinds for each in schema.labels(kind) if each not in teacher.schema.labels(kind)
-        ]:
+        lacking = (schema.labels(kind).keys() - teacher.schema.labels(kind) for kind in schema.kinds)
+        if unknown := sorted(chain(*lacking)):
             raise SetieError(
                 f"the teacher lacks the label {unknown[0]}, and would teach that it never occurs; "
                 "choose one that was trained on all labels of --train"
@@ -125,9 +125,8 @@ def write_labelled(texts: Spool, teacher: Models, gold: Prepared, options: Train
     labelled = Spool(_within(schema, found))
     if not any(record.objects for record in labelled):
         raise SetieError(f"{options.unlabelled}: the teacher finds nothing in it; is it text like that of --train?")
-    config = replace(
-        gold.config, schema=replace(schema, allow=[each for each in schema.rules if each not in schema.forbid])
-    )
+    allowed = [rule for rule in schema.rules if rule not in schema.forbid]  # even if the teacher never shows it
+    config = replace(gold.config, schema=replace(schema, allow=allowed))
     logger.info("the teacher's labels:")
     with replacing(folder) as scratch:
         binarized.write(scratch, {"train": labelled}, config, gold.sampling, gold.backbone, options.seed)
