@@ -89,7 +89,7 @@ def run(args: argparse.Namespace) -> None:
         _check_runs(args, gold)
     files = {path: read_predictions(path, args, gold, rule) for path in (*args.pred, *args.compare)}
     scored = partial(
-        evaluate, gold, rule=rule, kinds=args.kinds, macro=args.macro, coarse=_coarse(args, files | {args.gold: gold})
+        evaluate, gold, rule=rule, kinds=args.kinds, macro=args.macro, coarse=_coarse(args, {args.gold: gold} | files)
     )
     resampler = None
     if args.bootstrap or args.compare:
