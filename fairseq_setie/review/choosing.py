@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from ..records import Record
 
@@ -23,7 +24,7 @@ def worth_labelling(predicted: Iterable[Record], count: int) -> list[int]:
         if (text := " ".join(record.text.casefold().split())) and text not in seen:
             seen.add(text)
             doubts[index] = _doubts(record)
-    return [index for index, _ in zip(_greedily(doubts), range(count), strict=False)]
+    return list(islice(_greedily(doubts), count))
 
 
 def _doubts(record: Record) -> Doubts:

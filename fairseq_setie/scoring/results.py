@@ -25,6 +25,13 @@ class Comparison:
     interval: Interval
     p_value: float
 
+    def __str__(self) -> str:
+        low, high = self.interval
+        return (
+            f"{self.other_f1:.2f}: {self.difference:+.2f} "
+            f"({CONFIDENCE}% interval {low:+.2f} to {high:+.2f}), p = {self.p_value:.3g}"
+        )
+
 
 @dataclass(frozen=True)
 class Overall:

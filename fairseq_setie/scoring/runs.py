@@ -6,7 +6,7 @@ from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any
 
 from .counts import Score
-from .results import CONFIDENCE, Comparison, Result
+from .results import Comparison, Result
 from .signature import signature
 
 if TYPE_CHECKING:
@@ -40,12 +40,8 @@ class OverRuns:
         figures = zip(("P", "R", "F1"), self.mean, self.deviation, strict=True)
         yield " ".join([*(f"{name}={mean:.2f}±{deviation:.2f}" for name, mean, deviation in figures), self.signature])
         yield f"  F1 of the {len(self.scores)} runs: {', '.join(f'{score.f1:.2f}' for score in self.scores)}"
-        if test := self.comparison:
-            low, high = test.interval
-            yield (
-                f"  against the other runs' {test.other_f1:.2f}: {test.difference:+.2f} "
-                f"({CONFIDENCE}% interval {low:+.2f} to {high:+.2f}), p = {test.p_value:.3g}"
-            )
+        if self.comparison:
+            yield f"  against the other runs' {self.comparison}"
 
 
 def over_runs(

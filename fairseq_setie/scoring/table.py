@@ -48,9 +48,5 @@ def _statistics(overall: Overall) -> Iterator[str]:
     if overall.intervals:
         ranges = (f"{name} {low:.2f} to {high:.2f}" for name, (low, high) in overall.intervals.items())
         yield f"{CONFIDENCE}% intervals: {', '.join(ranges)}"
-    if test := overall.comparison:
-        low, high = test.interval
-        yield (
-            f"F1 against the other file's {test.other_f1:.2f}: {test.difference:+.2f} "
-            f"({CONFIDENCE}% interval {low:+.2f} to {high:+.2f}), p = {test.p_value:.3g}"
-        )
+    if overall.comparison:
+        yield f"F1 against the other file's {overall.comparison}"

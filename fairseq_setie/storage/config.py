@@ -158,6 +158,14 @@ def read_fields(path: Path) -> dict[str, Any]:
     return stored
 
 
+def versioned_part(fields: dict[str, Any], name: str, path: Path) -> dict[str, Any]:
+    """The field `name` of the file at `path`, which must be an object with a version of its own."""
+    with undamaged(path):
+        check_fields(fields, {name: dict[str, Any]})
+        check_fields(fields[name], {"version": int}, f"{name}.")
+    return fields[name]
+
+
 def load_config(path: Path) -> tuple[ModelConfig, dict[str, Any]]:
     """The config at `path`, and all that is stored there."""
     stored = read_fields(path)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from ..decoding.calibration import Calibration
 from ..errors import SetieError, undamaged
@@ -11,7 +10,7 @@ from ..io.files import MAX_MEMBERS, MODEL_CONFIG, Models, model_names, write_jso
 from ..models.config import ModelConfig
 from ..models.ensemble import joint_config
 from ..models.provenance import Provenance, SplitScore
-from .config import read_fields
+from .config import read_fields, versioned_part
 from .fields import check_fields
 from .models import find, is_ensemble, read_config
 
@@ -59,10 +58,8 @@ def save(config: ModelConfig, members: int, folder: Path) -> None:
 
 
 def _read(folder: Path) -> Lineup:
-    fields = read_fields(path := folder / MODEL_CONFIG)
-    with undamaged(path):
-        check_fields(fields, {"ensemble": dict[str, Any]})
-        check_fields(stored := fields["ensemble"], {"version": int}, "ensemble.")
+    path = folder / MODEL_CONFIG
+    stored = versioned_part(read_fields(path), "ensemble", path)
     if not 1 <= stored["version"] <= VERSION:
         raise SetieError(
             f"{folder} is an ensemble of version {stored['version']}, and this fairseq-setie reads those up to "

@@ -2,14 +2,12 @@
 
 import logging
 from pathlib import Path
-from typing import Any
 
 from ..errors import SetieError, undamaged
 from ..io.files import MODEL_CONFIG
 from ..models.config import ModelConfig
 from ..models.engines import Engine, Graph
-from .config import load_config, read_fields, save_config
-from .fields import check_fields
+from .config import load_config, read_fields, save_config, versioned_part
 from .models import Stored, is_folder
 
 logger = logging.getLogger(__name__)
@@ -23,9 +21,7 @@ def precision_of(path: Path) -> str | None:
     """That of an ONNX export, or None for any other model."""
     if not is_folder(path) or "onnx" not in (fields := read_fields(path / MODEL_CONFIG)):
         return None
-    with undamaged(path / MODEL_CONFIG):
-        check_fields(fields, {"onnx": dict[str, Any]})
-        check_fields(settings := fields["onnx"], {"version": int}, "onnx.")
+    settings = versioned_part(fields, "onnx", path / MODEL_CONFIG)
     if not 1 <= settings["version"] <= VERSION:
         raise SetieError(
             f"{path} has ONNX graphs of version {settings['version']}, and this fairseq-setie runs those up to "
