@@ -1,5 +1,6 @@
 """Tiny backbones with random weights, and small records, for tests that need no download."""
 
+import copy
 import json
 import os
 import subprocess
@@ -101,11 +102,8 @@ _ENCODER_SETTINGS = {
 
 def make_encoder(folder, family, pad_token_id=1):
     """`family` is a `transformers` model type."""
-    tokenizer = Tokenizer(models.WordPiece(unk_token="[UNK]"))
-    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
     names = {f"{name}_token": f"[{name.upper()}]" for name in ("cls", "pad", "sep", "unk")}
-    trainer = trainers.WordPieceTrainer(vocab_size=600, special_tokens=list(names.values()), show_progress=False)
-    tokenizer.train_from_iterator([record.text for record in reviews()], trainer)
+    tokenizer = _word_pieces([record.text for record in reviews()], list(names.values()))
     transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **names).save_pretrained(folder)
 
     torch.manual_seed(0)
@@ -115,6 +113,20 @@ def make_encoder(folder, family, pad_token_id=1):
     sizes |= {"vocab_size": 600, "pad_token_id": pad_token_id}
     config = transformers.AutoConfig.for_model(family, initializer_range=0.1, **sizes)
     return _save(transformers.AutoModel.from_config(config), folder)
+
+
+def _word_pieces(texts, specials):
+    """The same tokenizer each time. The trainer numbers pieces like `##a` at random, so they are given to it."""
+    tokenizer = Tokenizer(models.WordPiece(unk_token="[UNK]"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
+    letters = sorted(set(tokenizer.normalizer.normalize_str("".join(texts))) - {" "})
+    first = [*specials, *(f"##{letter}" for letter in letters)]
+    trained = copy.deepcopy(tokenizer)
+    trained.train_from_iterator(
+        texts, trainers.WordPieceTrainer(vocab_size=600, special_tokens=first, show_progress=False)
+    )
+    tokenizer.model = trained.model  # without the trainer's special tokens
+    return tokenizer
 
 
 def _save(model, folder):

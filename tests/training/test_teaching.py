@@ -20,7 +20,7 @@ TEXTS = ["The bread was cold.", "THE SOUP was cold !", "", "The rice was cold.",
 
 @pytest.fixture
 def train(records, no_child, bert):
-    recipe = {"backbone": bert, "epochs": 3, "negatives": 0, "keep_work": True}
+    recipe = {"backbone": bert, "epochs": 6, "negatives": 0, "keep_work": True}
     recipe |= {"fairseq_flags": "--lr 2e-3 --batch-size 1"}
     return lambda **options: fairseq_setie.train("train.jsonl", **recipe | {"out": "model"} | options)
 
