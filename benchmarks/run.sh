@@ -14,9 +14,10 @@ splits=(--train "$aste/train_triplets.txt" --valid "$aste/dev_triplets.txt" --fo
 briefly=(--orderings 1 --negatives 0)
 
 trained() { [[ -d $work/$1 ]] || setie train --out "$work/$1" "${@:2}" >&2; }
-trained spans "${splits[@]/14res/15res}"
-trained pointer "${splits[@]}" --target pointer --epochs 4
-trained rebel "${splits[@]}" --target rebel --epochs 4 "${briefly[@]}" -- --validate-interval 4 --save-interval 4
+trained spans "${splits[@]}"
+for target in pointer rebel; do
+  trained $target "${splits[@]}" --target $target --epochs 4 "${briefly[@]}" -- --validate-interval 4 --save-interval 4
+done
 trained sel "${splits[@]}" --target sel --backbone google-t5/t5-small --epochs 2 "${briefly[@]}" -- --disable-validation
 trained text2event --train "$data/phee/eeqa/dev.json" --format dygie --target text2event --backbone google-t5/t5-small \
   --epochs 2 "${briefly[@]}" -- --disable-validation

@@ -13,6 +13,8 @@ from .kernels import Linear, cpu_has, gains_from_bf16, linear, rounded_up
 logger = logging.getLogger(__name__)
 
 PRECISIONS = "fp32", "bf16", "int8"
+HIGHEST_WITHOUT_VNNI = 64
+"""A CPU without VNNI adds two int8 products in 16 bits, which a higher weight would overflow."""
 
 
 class _Packed(nn.Module):
@@ -43,7 +45,7 @@ class _Int8(_Packed):
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__(layer)
-        weight, scales = quantised(layer.weight)
+        weight, scales = quantised(layer.weight, 127 if cpu_has("avx512_vnni") else HIGHEST_WITHOUT_VNNI)
         self.packed = private_ops.Int8Weight(weight, scales[:, 0])
 
     def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
@@ -67,8 +69,8 @@ def check_precision(precision: str, device: torch.device) -> None:
         raise SetieError(f"the precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
     if precision == "bf16" and not gains_from_bf16(device):
         raise SetieError(f"this {device.type} device does not multiply bf16 itself, so use the precision fp32")
-    if precision == "int8" and not (device.type == "cpu" and cpu_has("avx512_vnni")):
-        raise SetieError("the precision int8 needs a CPU with AVX-512 VNNI as the device; use bf16 or fp32")
+    if precision == "int8" and not (device.type == "cpu" and cpu_has("avx2")):
+        raise SetieError("the precision int8 needs a CPU with AVX2 as the device; use bf16 or fp32")
 
 
 def freeze(model: nn.Module, precision: str) -> None:

@@ -105,8 +105,16 @@ def test_in_int8_a_row_does_not_depend_on_the_others():
     assert torch.equal(together[2], model[0].bias)
 
 
+@pytest.mark.parametrize("rows", [1, 300])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_no_sum_overflows_in_int8(rows, sign):
+    model = torch.nn.Sequential(Linear(768, 64, bias=False))
+    model[0].weight.data.fill_(sign)
+    torch.testing.assert_close(frozen(model, "int8")(torch.ones(rows, 768)), torch.full((rows, 64), 768.0 * sign))
+
+
 @pytest.mark.parametrize(
-    ("precision", "message"), [("fp16", "one of fp32, bf16, int8"), ("bf16", "bf16 itself"), ("int8", "VNNI")]
+    ("precision", "message"), [("fp16", "one of fp32, bf16, int8"), ("bf16", "bf16 itself"), ("int8", "AVX2")]
 )
 def test_what_the_hardware_lacks_is_refused(monkeypatch, precision, message):
     monkeypatch.setattr(precisions, "gains_from_bf16", lambda _: False)

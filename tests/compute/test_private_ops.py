@@ -116,9 +116,7 @@ def test_each_precision_runs_without_them(layer, precision, tolerance, gelu, spo
 
 @needs_onednn
 @pytest.mark.parametrize("gelu", [False, True])
-def test_int8_is_right_where_no_sum_can_overflow(layer, gelu):
-    """Without VNNI, oneDNN adds neighbouring products in 16 bits. With every other weight 0, any CPU can check it."""
-    layer[0].weight[:, ::2] = 0
+def test_int8_is_near_fp32(layer, gelu):
     expected = layer[0](rows := torch.randn(37, 48), gelu)
     precisions.freeze(layer, "int8")
     assert 0 < (deepcopy(layer)[0](rows, gelu) - expected).norm() / expected.norm() < 0.02

@@ -5,10 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.onnx.ops import symbolic
 
-from ...compute.precision import quantised
-
-_HIGHEST_WEIGHT = 64
-"""A CPU without VNNI adds two products in 16 bits, which higher weights would overflow."""
+from ...compute.precision import HIGHEST_WITHOUT_VNNI, quantised
 
 
 class OnnxInt8(nn.Module):
@@ -16,7 +13,7 @@ class OnnxInt8(nn.Module):
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        levels, scales = quantised(layer.weight, _HIGHEST_WEIGHT)
+        levels, scales = quantised(layer.weight, HIGHEST_WITHOUT_VNNI)
         self.levels, self.scales, self.bias = nn.Buffer(levels.T.contiguous()), nn.Buffer(scales[:, 0]), layer.bias
         self.step, self.zero = nn.Buffer(torch.tensor(1 / 127)), nn.Buffer(torch.tensor(128, dtype=torch.uint8))
 
