@@ -37,14 +37,23 @@ class TrainedModel(BaseFairseqModel):
     """What the task asks of every model. The weights that are exported are those of `core`."""
 
     core: Any
-    average = 0.0
+    average: float | None = None
 
-    def keep_mean(self, learner: nn.Module, average: float) -> None:
-        """Train `learner`, and make `core` a mean over about the share `average` of its latest updates."""
-        if not 0 <= average <= 1:
-            raise SetieError(f"--average must be from 0 to 1, not {average}")
-        frozen = {id(each): each for each in learner.parameters() if not each.requires_grad}
-        self.average, self.learner, self.core = average, learner, deepcopy(learner, frozen).requires_grad_(False)
+    def keep_mean(self) -> None:
+        """With an `average`, train `learner`, and make `core` a mean over about that share of its latest updates."""
+        if self.average is None:
+            return
+        if not 0 <= self.average <= 1:
+            raise SetieError(f"--average must be from 0 to 1, not {self.average}")
+        frozen = {id(each): each for each in self.core.parameters() if not each.requires_grad}
+        self.learner, self.core = self.core, deepcopy(self.core, frozen).requires_grad_(False)
+
+    def upgrade_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """Outside training there is no `learner` to take its weights."""
+        super().upgrade_state_dict(state_dict)
+        if self.average is not None and not hasattr(self, "learner"):
+            for name in [name for name in state_dict if name.startswith("learner.")]:
+                del state_dict[name]
 
     @property
     def policy(self) -> Any:
@@ -62,7 +71,7 @@ class TrainedModel(BaseFairseqModel):
     @torch.no_grad()
     def after_update(self, earlier_updates: int) -> None:
         """Called after each step of the optimizer."""
-        if hasattr(self, "learner"):
+        if self.average is not None:
             lerp_all_(*self._means_and_latest, 1 / (1 + self.average * earlier_updates))
 
     @cached_property
@@ -79,9 +88,7 @@ class TrainedModel(BaseFairseqModel):
 class SetieModel(TrainedModel):
     def __init__(self, cfg: SetieConfig, core: nn.Module, average: float) -> None:
         super().__init__()
-        self.cfg, self.core = cfg, core
-        if average:
-            self.keep_mean(core, average)
+        self.cfg, self.core, self.average = cfg, core, average or None
 
     @classmethod
     def build_model(cls, cfg: SetieConfig, task: "ExtractionTask") -> SetieModel:

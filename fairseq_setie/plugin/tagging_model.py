@@ -27,16 +27,15 @@ class TaggerConfig(FairseqDataclass):
 
 @register_model("crf_tagger", dataclass=TaggerConfig)
 class TaggerModel(TrainedModel):
-    """Two copies of the tagger: `learner` is trained, and `core` is the running mean of its weights.
+    """In training, two copies of the tagger: `learner` is trained, and `core` is the running mean of its weights.
 
     The mean is what is validated and exported, since weights never settle at a constant learning rate.
     """
 
-    def __init__(self, cfg: TaggerConfig, learner: Any) -> None:
+    def __init__(self, cfg: TaggerConfig, core: Any) -> None:
         super().__init__()
-        self.cfg = cfg
-        self.keep_mean(learner, cfg.average)
-        set_rate(learner.head_parameters(), cfg.head_rate)
+        self.cfg, self.core, self.average = cfg, core, cfg.average
+        set_rate(core.head_parameters(), cfg.head_rate)
 
     @classmethod
     def build_model(cls, cfg: TaggerConfig, task: "ExtractionTask") -> TaggerModel:

@@ -36,6 +36,7 @@ from .datasets import EvaluationDataset, LineDataset, SourceDataset
 from .dictionary import Vocabulary
 from .failures import needing_memory, without_traceback
 from .generator import SetGenerator
+from .loading import mapping_checkpoints
 from .model import TrainedModel
 from .options import option
 from .saving import finish_saving, reporting_failed_saves
@@ -82,6 +83,8 @@ class ExtractionTask(FairseqTask):
         self.run = cfg._get_root()
         """The whole command's options, of which fairseq hands a task only its own."""
         flags.check_common(self.run)
+        if self._checkpoints:
+            claims.held.enter_context(mapping_checkpoints())
         self.data = Prepared(Path(cfg.data))
         self.config = self.data.config
         checks.right_task(self.config, cfg._name, cfg.data)
@@ -165,6 +168,7 @@ class ExtractionTask(FairseqTask):
         return super().build_model(cfg)
 
     def _begin_training(self, model: TrainedModel) -> None:
+        model.keep_mean()
         self._validation()  # which refuses its flags now, and not after the first epoch
         self.tuning_subset = self.run.dataset.valid_subset.split(",")[0]
         self._record(version=__version__)

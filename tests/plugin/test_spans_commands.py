@@ -2,9 +2,12 @@
 
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 import torch
+from fairseq import checkpoint_utils
 from tiny import DEVICES, ROOT, run
 
 from fairseq_setie import formats, storage
@@ -13,6 +16,7 @@ from fairseq_setie.models.spans.kind import SpansKind
 from fairseq_setie.models.spans.model import SpanModel
 from fairseq_setie.plugin.binarized import Prepared
 from fairseq_setie.plugin.datasets import SourceDataset
+from fairseq_setie.plugin.loading import mapping_checkpoints
 from fairseq_setie.targets.rules import broken
 
 PLUGIN = ["--user-dir", "fairseq_setie", "--task", "set_extraction"]
@@ -91,6 +95,14 @@ def test_validation_decodes_in_the_precision_of_extraction(trained, splits, bert
 def test_generation_takes_a_precision(data, trained):
     flags = "--path", trained[0], "--gen-subset", "valid", "--precision", "fp32"
     assert f1(run("fairseq-generate", data, *PLUGIN, *flags).stdout) == max(float(x["valid_f1"]) for x in trained[1])
+
+
+def test_generation_loads_only_the_mean_and_keeps_no_hold_on_the_file(trained, tmp_path):
+    expected, path = storage.load(trained[0]).weights, shutil.copy(trained[0], tmp_path)
+    with mapping_checkpoints():
+        (model,), _ = checkpoint_utils.load_model_ensemble([path])
+    Path(path).write_bytes(bytes(Path(path).stat().st_size))
+    torch.testing.assert_close(model.state_dict(), {f"core.{name}": value for name, value in expected.items()})
 
 
 def test_training_reads_the_stored_orderings(data):

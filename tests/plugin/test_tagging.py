@@ -147,6 +147,7 @@ def test_the_loss_mixes_the_crf_and_the_focal_loss_and_masks_the_context(data):
     task = SimpleNamespace(config=prepared.config, data=prepared, autocast=lambda _: torch.no_grad())
     task.run = SimpleNamespace(optimizer=SimpleNamespace(_name="fused_adamw"))
     model = TaggerModel.build_model(TaggerConfig(), task).eval()
+    model.keep_mean()
     model.load_first_weights(task)
     sample = SourceDataset(prepared.split("valid"), seed=1).collater([0, 1, 2])
 
@@ -170,6 +171,7 @@ def test_the_loss_mixes_the_crf_and_the_focal_loss_and_masks_the_context(data):
 @pytest.mark.parametrize("trained", [False, True])
 def test_the_embeddings_learn_only_on_request(data, trained):
     model = TaggerModel.build_model(TaggerConfig(train_embeddings=trained), Prepared(data))
+    model.keep_mean()
     assert model.learner.encoder.embedding.requires_grad is trained
     assert (model.learner.encoder.embedding is model.core.encoder.embedding) is not trained
 
@@ -198,6 +200,7 @@ def test_options_of_the_search_are_refused(data, flag):
 @pytest.mark.parametrize(("average", "expected"), [(1.0, 3.0), (0.5, (1 + 2 * 2 + 3 * 6) / 6), (0.0, 6.0)])
 def test_the_kept_weights_are_a_running_mean(data, average, expected):
     model = TaggerModel(TaggerConfig(average=average), TaggerKind().build(Prepared(data).config))
+    model.keep_mean()
     for update, value in enumerate([1.0, 2.0, 6.0]):
         model.learner.crf.start.data.fill_(value)
         model.after_update(update)
