@@ -156,8 +156,9 @@ def compare(data, updates):
     systems = {
         "The default": lambda: ours(trainer),
         "One ordering": lambda: ours(trainer_for(data, "--loss", "seq2seq")),
-        "fp32": lambda: ours(trainer_for(data, "--precision", "fp32")),
     }
+    if gains_from_bf16(DEVICE):
+        systems["fp32"] = lambda: ours(trainer_for(data, "--precision", "fp32"))
     if DEVICE.type == "cuda":
         systems["`--cuda-graph`"] = lambda: ours(trainer_for(data, "--cuda-graph"))
         systems["`--cuda-graph`, fp32"] = lambda: ours(trainer_for(data, "--cuda-graph", "--precision", "fp32"))
@@ -172,6 +173,8 @@ def compare(data, updates):
         print(f"| {name} | {cells} |", flush=True)
     rate, most = operations(trainer, batches[:8]) / times[0], machine_rate()
     print(f"\nAn update runs at {rate / 1e9:,.0f} GFLOP/s, {rate / most:.0%} of this machine's {most / 1e9:,.0f}.")
+    total = trainer.cfg.lr_scheduler.total_num_update
+    print(f"The {total:,.0f} updates of a default run take {total * times[0] / 60:.1f} minutes.")
 
 
 def main():
