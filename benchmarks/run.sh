@@ -2,7 +2,7 @@
 # usage: run.sh [DATA_ROOT [WORK]]
 #
 # Prints the CPU's tables of docs/performance.md, for this project and its peers: run `scripts/setup.sh bench` first.
-# DATA_ROOT (default: data) needs aste-v2, multiconer2, phee and redocred from get_data.sh. The models that are timed
+# DATA_ROOT (default: data) needs aste-v2, multiconer2 and redocred from get_data.sh. The models that are timed
 # are trained once, into WORK (default: runs/benchmarks). Nothing else should run meanwhile.
 set -euo pipefail
 here=$(dirname "$0")
@@ -19,8 +19,6 @@ for target in pointer rebel; do
   trained $target "${splits[@]}" --target $target --epochs 4 "${briefly[@]}" -- --validate-interval 4 --save-interval 4
 done
 trained sel "${splits[@]}" --target sel --backbone google-t5/t5-small --epochs 2 "${briefly[@]}" -- --disable-validation
-trained text2event --train "$data/phee/eeqa/dev.json" --format dygie --target text2event --backbone google-t5/t5-small \
-  --epochs 2 "${briefly[@]}" -- --disable-validation
 trained bio --train "$data/multiconer2/en-dev.conll" --format conll --target bio --backbone sentence-transformers/all-MiniLM-L6-v2 \
   --epochs 4
 for target in spans pointer; do
@@ -38,4 +36,4 @@ timed engines "$work/spans" "$test" --format aste --work "$work" --repeats 2
 timed serving throughput "$work/spans" "$data/aste-v2/14lap/test_triplets.txt" --format aste --rounds 2
 timed behaviour "$work/spans" "$data/aste-v2/14lap/train_triplets.txt" --format aste --time
 timed reranking "$data/multiconer2/en-dev.conll"
-timed interfaces "$data" "$work"/{spans,pointer,rebel,sel,text2event,bio} --checkpoint "$work/spans.data" "$checkpoint"
+timed interfaces "$data" "$work"/{spans,pointer,rebel,sel,bio} --checkpoint "$work/spans.data" "$checkpoint"
