@@ -30,10 +30,10 @@ checkpoint=$work/checkpoints/checkpoint_last.pt
   --criterion set_loss --start-from "$work/spans" --lr 0 --max-update 1 --disable-validation --save-dir "$work/checkpoints" >&2
 
 timed() { echo; python "$here/$1.py" "${@:2}"; }
-timed training "$work"/{spans,pointer}.data
+timed training "$work"/{spans,pointer}.data --updates 4
 timed extraction "$work"/{spans,pointer,rebel} "$test"
-timed engines "$work/spans" "$test" --format aste --work "$work" --repeats 2
+timed engines "$work/spans" "$test" --format aste --work "$work" --repeats 1
 timed serving throughput "$work/spans" "$data/aste-v2/14lap/test_triplets.txt" --format aste --rounds 2
-timed behaviour "$work/spans" "$data/aste-v2/14lap/train_triplets.txt" --format aste --time
+timed behaviour "$work/spans" "$data/aste-v2/14lap/test_triplets.txt" --format aste --time
 timed reranking "$data/multiconer2/en-dev.conll"
 timed interfaces "$data" "$work"/{spans,pointer,rebel,sel,bio} --checkpoint "$work/spans.data" "$checkpoint"
