@@ -6,7 +6,7 @@
 # are trained once, into WORK (default: runs/benchmarks). Nothing else should run meanwhile.
 set -euo pipefail
 here=$(dirname "$0")
-PATH=$here/../.venv/bin:$PATH
+PATH=$(cd "$here/.." && pwd)/.venv/bin:$PATH
 data=${1:-data} work=${2:-runs/benchmarks}
 aste=$data/aste-v2/14res
 test=$aste/test_triplets.txt

@@ -6,7 +6,7 @@
 # RUNS (default: runs) gets the rest. The same command resumes an interrupted run.
 set -euo pipefail
 [[ $# -ge 1 ]] || { sed -n '2,6s/^# \?//p' "$0" >&2; exit 2; }
-PATH=$(dirname "$0")/../.venv/bin:$PATH
+PATH=$(cd "$(dirname "$0")/.." && pwd)/.venv/bin:$PATH
 data=${DATA:-data}/multiconer2 work=${RUNS:-runs}/multiconer
 
 mkdir -p "$work"

@@ -5,7 +5,7 @@
 # WORK gets data/, checkpoints/, predictions.jsonl and the logs. The same command resumes an interrupted run.
 set -euo pipefail
 [[ $# -ge 2 ]] || { sed -n '2,5s/^# \?//p' "$0" >&2; exit 2; }
-PATH=$(dirname "$0")/../.venv/bin:$PATH
+PATH=$(cd "$(dirname "$0")/.." && pwd)/.venv/bin:$PATH
 
 work=$1 stage=0 prepare=() train=() generate=()
 shift

@@ -6,7 +6,7 @@
 # It has been run only at small scale, with ENCODER and RERANKER naming smaller models. The same command resumes.
 set -euo pipefail
 [[ $# -ge 4 ]] || { sed -n '2,6s/^# \?//p' "$0" >&2; exit 2; }
-PATH=$(dirname "$0")/../.venv/bin:$PATH
+PATH=$(cd "$(dirname "$0")/.." && pwd)/.venv/bin:$PATH
 work=${RUNS:-runs}/paper splits=("$1" "$2" "$3") corpora=()
 shift 3
 while [[ $# -gt 0 && $1 != -- ]]; do corpora+=("$1"); shift; done

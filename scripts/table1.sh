@@ -6,7 +6,7 @@
 # Data is read from DATA (default: data, as get_data.sh leaves it), and runs go to RUNS (default: runs/table1).
 set -euo pipefail
 here=$(dirname "$0")
-PATH=$here/../.venv/bin:$PATH
+PATH=$(cd "$here/.." && pwd)/.venv/bin:$PATH
 data=${DATA:-data} loss=${LOSS:-set} given=() prepare=()
 
 row=$(awk -v column="${1:-}" '$1 == column && !/^#/' "$here/table1.txt")
