@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: multiconer.sh ROW...     crf, focal or context, with or without "-augmented"; bert-base; spans or spans-context
 #
-# The rows of the MultiCoNER II tables in docs/results.md. The best epoch is chosen on a tenth of the training file, and
+# The rows of the MultiCoNER II table in docs/results.md. The best epoch is chosen on a tenth of the training file, and
 # scored on dev, clean and with typos. DATA (default: data) holds multiconer2/; CORPUS is what context comes from.
 # RUNS (default: runs) gets the rest. The same command resumes an interrupted run.
 set -euo pipefail
