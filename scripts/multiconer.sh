@@ -12,7 +12,6 @@ data=${DATA:-data}/multiconer2 work=${RUNS:-runs}/multiconer
 mkdir -p "$work"
 setie convert "$data/en-dev.conll" --format conll --out "$work/clean.jsonl" --overwrite
 setie convert "$work/clean.jsonl" --typos 0.2 --out "$work/typos.jsonl" --overwrite
-setie convert "$data/en-train.conll" --format conll | awk 'NR % 5 == 0' >"$work/fifth.jsonl"
 
 for row in "$@"; do
   train=("$data/en-train.conll" --format conll) index=() retrieval=(--passages 2)
@@ -24,6 +23,7 @@ for row in "$@"; do
     focal | context) flags+=(--focal-weight 0.6) ;;
     bert-base) options+=(--backbone google-bert/bert-base-uncased --epochs 3) flags+=(--batch-size 32 --focal-weight 0.6) ;;
     spans | spans-context)
+      setie convert "$data/en-train.conll" --format conll | awk 'NR % 5 == 0' >"$work/fifth.jsonl"
       train=("$work/fifth.jsonl") options=(--target spans) flags=(--batch-size 32) retrieval+=(--titles --reranker none)
       ;;
     *) echo "there is no row $row" >&2; exit 2 ;;
