@@ -14,6 +14,7 @@ from fairseq_setie import Extractor, Record, formats
 from fairseq_setie.data.examples import examples_with_ids
 from fairseq_setie.decoding import Decoding
 from fairseq_setie.decoding.choice import choose
+from fairseq_setie.models.ensemble import Ensemble
 from fairseq_setie.scoring import Counts, Rule, count, evaluate
 from fairseq_setie.set_learning.sampling import Sampling
 from fairseq_setie.set_learning.spread import summarised
@@ -33,7 +34,7 @@ def scores(gold: list[Record], predicted: list[Record]) -> dict:
     }
 
 
-def triplet_scores(extractor: Extractor, gold: list[Record], facts: Path) -> dict:
+def triplet_scores(extractor: Extractor, gold: list[Record]) -> dict:
     """`scores`, and F1 for each decoder: of all sentences, then of those with 1, 2, 3 and more triplets."""
     config, rule, result = extractor.config, Rule.for_gold(gold), {}
     found = config.kind.likely_sets(extractor.model, config, gold, Decoding())
@@ -44,8 +45,12 @@ def triplet_scores(extractor: Extractor, gold: list[Record], facts: Path) -> dic
             for size in 0, min(len(record.objects), 4):
                 by_size[size] += count(record.objects, predicted[-1].objects, "relation", rule, record.text)
         result[name] = [round(each.f1, 2) for each in by_size]
+    return result | scores(gold, predicted)
+
+
+def alarms(extractor: Extractor, facts: Path) -> dict:
     positives = [bool(record.objects) for record in extractor.extract(formats.read(facts, "text"))]
-    return result | scores(gold, predicted) | {"alarms": round(100 * sum(positives) / len(positives), 1)}
+    return {"alarms": round(100 * sum(positives) / len(positives), 1)}
 
 
 def spread(extractor: Extractor, gold: list[Record]) -> dict:
@@ -57,15 +62,17 @@ def spread(extractor: Extractor, gold: list[Record]) -> dict:
 def main() -> None:
     extractor, format = Extractor.load(Path(sys.argv[1])), sys.argv[2]
     result = {"device": torch.cuda.get_device_name() if torch.cuda.is_available() else f"{torch.get_num_threads()} CPU"}
+    target = None if isinstance(extractor.model, Ensemble) else extractor.config.target_format
     for path in map(Path, sys.argv[3:]):
         split, gold = path.name, list(formats.read(path, format))
-        result[split] = (
-            spread(extractor, gold) if format == "aste" and extractor.config.target_format != "spans" else {}
+        result[split] = spread(extractor, gold) if format == "aste" and target == "pointer" else {}
+        if split == "train":
+            continue
+        result[split] |= (
+            triplet_scores(extractor, gold) if format == "aste" and target else scores(gold, extractor.extract(gold))
         )
-        if split != "train" and format == "aste":
-            result[split] |= triplet_scores(extractor, gold, FACTS / f"{path.stem}.txt")
-        elif split != "train":
-            result[split] |= scores(gold, extractor.extract(gold))
+        if format == "aste":
+            result[split] |= alarms(extractor, FACTS / f"{path.stem}.txt")
     print(json.dumps(result))
 
 

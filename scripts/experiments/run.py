@@ -51,7 +51,7 @@ def planned(plan: Path) -> list[Run]:
         elif words:
             rows.append(words)
     runs = (
-        Run(name, data, int(seed), [word.format(seed=seed) for word in options])
+        Run(name, data, int(seed), [word.format(data=data, seed=seed) for word in options])
         for name, sets, seeds, *options in rows
         for seed in seeds.split(",")
         for data in sets.split(",")
@@ -73,6 +73,8 @@ def perform(run: Run, args: argparse.Namespace) -> dict:
     valid = "--valid valid" if "valid" in data else ""
     command = shlex.split(f"train --train train {valid} --format {format} --out model --seed {run.seed}")
     command += [*options, *["--"] * ("--" not in options), "--precision", args.precision, *args.flags]
+    if len(run.needs) == len(options) > 1:
+        command = ["export", os.pathsep.join(options), "model", "--valid", "valid", "--format", format]
 
     def python(*words: str | Path) -> str:
         environment = os.environ | {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // args.jobs))}
@@ -83,7 +85,8 @@ def perform(run: Run, args: argparse.Namespace) -> dict:
     resumed, start = (folder / "model.work").exists(), time.monotonic()
     python("-m", "fairseq_setie", command[0], "--overwrite", *command[1:])
     seconds = None if resumed else round(time.monotonic() - start)
-    scores = json.loads(python(HERE.resolve() / "measure.py", "model", format, *data))
+    annotated = [split for split in data if split != "unlabelled"]
+    scores = json.loads(python(HERE.resolve() / "measure.py", "model", format, *annotated))
     facts = {"command": shlex.join(["setie", *command]), "commit": args.commit, "precision": args.precision}
     facts |= {"seconds": seconds, "jobs": args.jobs}
     return {"name": run.name, "data": run.data, "seed": run.seed} | facts | scores
