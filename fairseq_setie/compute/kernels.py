@@ -13,6 +13,8 @@ from .private_ops import fused_linear, has_fused_linear
 
 _FEW_KEYS = 256
 """With more keys, the attention weights of every layer are too large to keep for the backward pass."""
+_MANY_ROWS = 128
+"""With fewer, reading the weights takes most of the time, and oneDNN's layout of them wins."""
 
 
 class Linear(nn.Linear):
@@ -25,15 +27,18 @@ class Linear(nn.Linear):
         return linear(x, self.weight, self.bias, gelu)
 
 
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool = False) -> Tensor:
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None, with_gelu: bool = False) -> Tensor:
     """[rows, outputs] A linear layer on `x` [rows, inputs], with an optional GELU after it."""
-    # For fp32 torch calls MKL, which runs at half of oneDNN's speed on AMD processors.
-    if weight.is_mkldnn or (
-        x.is_cpu and x.dtype == torch.float32 and torch.is_inference_mode_enabled() and has_fused_linear()
-    ):
-        return fused_linear(rounded_up(x), weight, bias, gelu)[: len(x)]
+    extracts_in_fp32 = x.is_cpu and x.dtype == torch.float32 and torch.is_inference_mode_enabled()
+    if weight.is_mkldnn or (extracts_in_fp32 and not suits_mkl(x) and has_fused_linear()):
+        return fused_linear(rounded_up(x), weight, bias, with_gelu)[: len(x)]
     y = F.linear(x, weight, bias)
-    return F.gelu(y) if gelu else y
+    return gelu(y) if with_gelu else y
+
+
+def suits_mkl(x: Tensor) -> bool:
+    """Whether MKL, which torch calls for fp32, multiplies `x` faster than oneDNN. It leaves AMD's AVX-512 unused."""
+    return x.is_cpu and len(x) >= _MANY_ROWS and cpu_has("avx2") and not cpu_has("avx512_f")
 
 
 def rounded_up(x: Tensor) -> Tensor:

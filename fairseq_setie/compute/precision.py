@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from ..errors import SetieError
 from . import private_ops
-from .kernels import Linear, cpu_has, gains_from_bf16, linear, rounded_up
+from .kernels import Linear, cpu_has, gains_from_bf16, linear, rounded_up, suits_mkl
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +37,8 @@ class _Float(_Packed):
         self.packed = private_ops.packed_weight(weight) if packs else weight
 
     def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
+        if self.packed.dtype == torch.float32 and suits_mkl(x):
+            return linear(x, self.weight, self.bias, gelu)
         return linear(x.to(self.packed.dtype), self.packed, self.offsets, gelu)
 
 

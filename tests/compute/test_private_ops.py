@@ -11,8 +11,8 @@ import torch
 from tiny import config_for, reviews, run, untrained
 
 from fairseq_setie import Extractor, storage
+from fairseq_setie.compute import kernels, private_ops
 from fairseq_setie.compute import precision as precisions
-from fairseq_setie.compute import private_ops
 from fairseq_setie.compute.kernels import Linear
 
 PROBES = [each for each in vars(private_ops).values() if hasattr(each, "cache_clear")]
@@ -120,6 +120,17 @@ def test_int8_is_near_fp32(layer, gelu):
     expected = layer[0](rows := torch.randn(37, 48), gelu)
     precisions.freeze(layer, "int8")
     assert 0 < (deepcopy(layer)[0](rows, gelu) - expected).norm() / expected.norm() < 0.02
+
+
+@pytest.mark.parametrize("gelu", [False, True])
+@pytest.mark.parametrize("features", [{"avx2"}, {"avx2", "avx512_f"}])
+def test_few_and_many_rows_give_the_same_on_any_processor(layer, gelu, features, monkeypatch):
+    expected = layer[0](rows := torch.randn(200, 48), gelu)
+    monkeypatch.setattr(kernels, "cpu_has", features.__contains__)
+    precisions.freeze(layer, "fp32")
+    with torch.inference_mode():
+        for count in 5, 200:
+            torch.testing.assert_close(layer[0](rows[:count], gelu), expected[:count])
 
 
 def test_a_running_mean_is_the_same_without_them(spoil):
