@@ -42,7 +42,7 @@ class _Float(_Packed):
         return linear(x.to(self.packed.dtype), self.packed, self.offsets, gelu)
 
 
-class _Int8(_Packed):
+class Int8Linear(_Packed):
     """Each row of the input has its own scale, so no row's result depends on the others."""
 
     def __init__(self, layer: nn.Linear) -> None:
@@ -65,13 +65,17 @@ def quantised(rows: Tensor, highest: int = 127) -> tuple[Tensor, Tensor]:
     return torch.div(rows, scales, out=spare).round_().to(torch.int8), scales
 
 
+def multiplies_int8(device: torch.device) -> bool:
+    return device.type == "cpu" and cpu_has("avx2")
+
+
 def check_precision(precision: str, device: torch.device) -> None:
     """Raise `SetieError` unless the hardware of `device` can compute in `precision`."""
     if precision not in PRECISIONS:
         raise SetieError(f"the precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
     if precision == "bf16" and not gains_from_bf16(device):
         raise SetieError(f"this {device.type} device does not multiply bf16 itself, so use the precision fp32")
-    if precision == "int8" and not (device.type == "cpu" and cpu_has("avx2")):
+    if precision == "int8" and not multiplies_int8(device):
         raise SetieError("the precision int8 needs a CPU with AVX2 as the device; use bf16 or fp32")
 
 
@@ -86,7 +90,7 @@ def freeze(model: nn.Module, precision: str) -> None:
         return
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
     for name, layer in linear_layers(model, precision).items():
-        model.set_submodule(name, _Int8(layer) if precision == "int8" else _Float(layer, dtype))
+        model.set_submodule(name, Int8Linear(layer) if precision == "int8" else _Float(layer, dtype))
 
 
 def frozen_copy(model: nn.Module, precision: str) -> nn.Module:

@@ -13,6 +13,9 @@ from ..compute.grids import batched
 from ..compute.hub import Pretrained
 from ..compute.packing import padded
 from ..compute.positions import unused_positions
+from ..compute.precision import Int8Linear, multiplies_int8
+from ..compute.private_ops import has_int8
+from .settings import CROSS_ENCODER
 
 Pair = tuple[str, str]
 Inputs = dict[str, list[list[int]]]
@@ -45,7 +48,9 @@ class Reranker(ABC):
         positions -= max(2, unused_positions(model.config))
         self._longest = min(LONGEST_INPUT, self._tokenizer.model_max_length, positions)
         self._device, self._bf16 = device, kernels.gains_from_bf16(device)
-        self._model = _sped_up(model, self._bf16).to(device).eval()
+        # Some models rank badly in int8. The default one is known not to.
+        in_int8 = source.name == CROSS_ENCODER and not self._bf16 and multiplies_int8(device) and has_int8()
+        self._model = _sped_up(model.requires_grad_(False), self._bf16, in_int8).to(device).eval()
         self._lock = threading.Lock()  # a tokenizer keeps its truncation settings as state
 
     def score(self, pairs: Sequence[Pair]) -> list[float]:
@@ -168,11 +173,16 @@ class _Linear(kernels.Linear):
             return super().forward(x.flatten(0, -2).to(self.weight.dtype), gelu).unflatten(0, x.shape[:-1])
 
 
-def _sped_up(model: Any, bf16: bool) -> Any:
+class _Int8Linear(Int8Linear):
+    def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
+        return super().forward(x.flatten(0, -2), gelu).unflatten(0, x.shape[:-1])
+
+
+def _sped_up(model: Any, bf16: bool, int8: bool) -> Any:
     """The model with the kernels that `kernels` describes, and the weights of its layers cast once."""
     for name, module in list(model.named_modules()):
         if type(module) is nn.Linear:
-            layer = _Linear(module.weight, module.bias)
             inside = any(part.isdigit() for part in name.split("."))
+            layer = _Int8Linear(module) if int8 and inside else _Linear(module.weight, module.bias)
             model.set_submodule(name, layer.bfloat16() if bf16 and inside else layer)
     return model

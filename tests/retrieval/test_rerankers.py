@@ -153,3 +153,13 @@ def test_a_token_without_an_embedding_is_unknown(bert, tmp_path):
     tokenizer.save_pretrained(tmp_path)
     added, unknown = rerankers.load(str(tmp_path)).score([("soup", "soupiness"), ("soup", "[UNK]")])
     assert added == pytest.approx(unknown, abs=1e-4)
+
+
+@pytest.mark.skipif(not rerankers.multiplies_int8(torch.device("cpu")), reason="needs AVX2")
+def test_only_the_default_model_runs_in_int8_and_scores_nearly_the_same(bert, tmp_path, monkeypatch):
+    monkeypatch.setattr(rerankers.kernels, "gains_from_bf16", lambda _: False)
+    cross_encoder(bert, tmp_path)
+    exact = torch.tensor(rerankers.load(str(tmp_path), "cpu").score(PAIRS))
+    monkeypatch.setattr(rerankers, "CROSS_ENCODER", str(tmp_path))
+    rounded = torch.tensor(rerankers.load(str(tmp_path), "cpu").score(PAIRS))
+    assert 1e-4 < (rounded - exact).abs().max() < 0.05
