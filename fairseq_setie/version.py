@@ -1,3 +1,3 @@
 """The version of fairseq-setie."""
 
-__version__ = "0.8.1"
+__version__ = "0.8.2"
