@@ -48,7 +48,7 @@ class Reranker(ABC):
         positions -= max(2, unused_positions(model.config))
         self._longest = min(LONGEST_INPUT, self._tokenizer.model_max_length, positions)
         self._device, self._bf16 = device, kernels.gains_from_bf16(device)
-        # Some models rank badly in int8. The default one is known not to.
+        # Only the default model is known to rank as well in int8.
         in_int8 = source.name == CROSS_ENCODER and not self._bf16 and multiplies_int8(device) and has_int8()
         self._model = _sped_up(model.requires_grad_(False), self._bf16, in_int8).to(device).eval()
         self._lock = threading.Lock()  # a tokenizer keeps its truncation settings as state

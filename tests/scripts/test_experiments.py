@@ -33,6 +33,20 @@ def test_pooled_training_data_holds_no_validation_or_test_sentence(script, aste)
     assert pooled["test.14lap"] == (aste / "14lap" / "test_triplets.txt").read_text().splitlines()
 
 
+def test_related_data_is_converted_and_holds_no_test_sentence(script, aste):
+    def sentence(text, aspect):
+        quad = {"aspect": {"from": aspect[0], "to": aspect[1]}, "opinion": {"from": 2, "to": 3}, "sentiment": "POS"}
+        return {"raw_words": text, "quadruples": [quad, quad]}
+
+    texts = {"the fan purrs": (0, 2), "it is quiet": (-1, -1), "Soup cold 14 lap test 1": (0, 1)}
+    aste.with_name("memd").mkdir()
+    (aste.with_name("memd") / "laptop-train.json").write_text(json.dumps([sentence(*each) for each in texts.items()]))
+    splits = script("splits").splits
+    added = set(splits("related", aste)["train"]) - set(splits("all", aste)["train"])
+    assert added == {"the fan purrs####[([0, 1], [2], 'POS')]", "it is quiet####[]"}
+    assert splits("14lap-semi", aste)["unlabelled"] == ["the fan purrs", "it is quiet"]
+
+
 def test_a_run_is_recorded_once_and_a_failed_one_is_not(aste, bart, tmp_path):
     plan, results = tmp_path / "plan.txt", tmp_path / "results.jsonl"
     plan.write_text(
