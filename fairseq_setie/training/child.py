@@ -29,7 +29,7 @@ from .process import as_command
 
 _START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
 _PACKAGE = Path(__file__).parents[1]
-_GRACE = 10.0
+_GRACE = 10
 """The seconds that an interrupted child has for clearing up."""
 
 
@@ -124,11 +124,12 @@ def _receive_job() -> Any:
 def _stop_at_end_of(pipe: int) -> None:
     """The pipe ends when the caller is interrupted or killed."""
     os.read(pipe, 1)
-    if hasattr(signal, "pthread_kill"):  # this also ends a wait of the main thread
-        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
-    else:
-        signal.raise_signal(signal.SIGINT)
-    time.sleep(_GRACE)
+    for _ in range(_GRACE):  # a signal that comes just before a wait begins does not end it
+        if hasattr(signal, "pthread_kill"):  # this also ends a wait of the main thread
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+        else:
+            signal.raise_signal(signal.SIGINT)
+        time.sleep(1)
     os._exit(1)
 
 

@@ -17,6 +17,11 @@ with outputs.locked(pathlib.Path("out")):
     print("holding")
     time.sleep(600)
 """
+MISS_AN_INTERRUPT = """
+import signal
+signal.signal(signal.SIGINT, lambda number, _, set=signal.signal, usual=signal.getsignal(2): set(number, usual))
+"""
+"""As if the first came just before a wait began, which it then does not end."""
 
 
 @pytest.mark.parametrize(
@@ -50,12 +55,18 @@ def test_the_child_runs_the_callers_copy_of_the_package(tmp_path, monkeypatch, c
 
 
 @pytest.mark.parametrize(
-    ("kill", "number"), [(os.kill, signal.SIGINT), (os.killpg, signal.SIGINT), (os.kill, signal.SIGKILL)]
+    ("kill", "number", "first"),
+    [
+        (os.kill, signal.SIGINT, ""),
+        (os.killpg, signal.SIGINT, ""),
+        (os.kill, signal.SIGKILL, ""),
+        pytest.param(os.kill, signal.SIGINT, MISS_AN_INTERRUPT, id="missed"),
+    ],
 )
-def test_the_child_clears_up_and_ends_with_its_caller(kill, number, tmp_path):
+def test_the_child_clears_up_and_ends_with_its_caller(kill, number, first, tmp_path):
     """The child holds the writing end of a named pipe, so reading that waits for its end."""
     os.mkfifo(alive := tmp_path / "alive")
-    job = f"import os; os.open('alive', os.O_WRONLY)\n{HOLD_A_LOCK}"
+    job = f"import os; os.open('alive', os.O_WRONLY)\n{first}{HOLD_A_LOCK}"
     code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
     code += f"from fairseq_setie.training import child; child.call(exec, {job!r})"
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(ROOT)}, "start_new_session": True}
