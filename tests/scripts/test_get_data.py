@@ -1,5 +1,6 @@
 """`scripts/get_data.sh`, against a server on the loopback interface."""
 
+import gzip
 import hashlib
 import os
 import shutil
@@ -119,8 +120,10 @@ def test_the_table_matches_the_benchmarks():
     rows = [line.split("\t") for line in (SCRIPTS / "datasets.tsv").read_text().splitlines() if "\t" in line]
     listed = set()
     for name, kind, path, checksum, *_ in (row for row in rows if row[1] != "note"):
-        files = {file.name: file.read_bytes() for file in (DATA / name).glob(path)}
+        plain, packed = ([*(DATA / name).glob(each)] for each in (path, f"{path}.gz"))
+        files = {file.name: file.read_bytes() for file in plain}
+        files |= {file.stem: gzip.decompress(file.read_bytes()) for file in packed}
         assert (sha256_of_all(files) if kind == "archive" else sha256(*files.values())) == checksum, path
-        listed.update((DATA / name).glob(path))
+        listed.update(plain, packed)
     folders = {DATA / row[0] for row in rows}
     assert listed == {file for folder in folders for file in folder.rglob("*") if file.is_file()}
