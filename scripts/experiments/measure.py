@@ -65,7 +65,7 @@ def main() -> None:
     target = None if isinstance(extractor.model, Ensemble) else extractor.config.target_format
     for path in map(Path, sys.argv[3:]):
         split, gold = path.name, list(formats.read(path, format))
-        result[split] = spread(extractor, gold) if format == "aste" and target == "pointer" else {}
+        result[split] = spread(extractor, gold) if format == "aste" and target not in (None, "spans") else {}
         if split == "train":
             continue
         result[split] |= (
