@@ -14,6 +14,7 @@ from tiny import ROOT, annotated, config_for, edit_json, reviews, untrained
 
 from fairseq_setie import Extractor, Record, SetieError, storage
 from fairseq_setie.cli import main
+from fairseq_setie.models.spans.graphs import CANDIDATES, text_inputs
 from fairseq_setie.retrieval import Retrieval
 
 DISH = annotated("The lemon soup was cold.", ("entity", "dish", ("mention", "lemon soup")))
@@ -72,6 +73,16 @@ def test_a_spans_model_finds_what_it_does_on_torch(bert, tmp_path):
     assert_same(folders, threshold=0.1)
     found = [item for record in Extractor.load(folders[1], threshold=0.1).extract(RECORDS) for item in record.objects]
     assert {item.kind for item in found if item.attributes} == {"entity", "relation", "event"}
+
+
+def test_unlikely_spans_keep_their_scores(bert, tmp_path):
+    """A trained model gives most spans log-odds of about -20, where ONNX Runtime's sigmoid is 0."""
+    config = config_of("triplets", bert)
+    engines = [Extractor.load(each, "cpu").model for each in exported(tmp_path, config, eager(config, bert, bias=-20))]
+    sources = list(config.windowing.sources(Record("1", "cold soup")))
+    inputs, at = text_inputs(sources, config.target.width), CANDIDATES.outputs.index("log_odds")
+    expected, found = (engine.fetch(engine.run(CANDIDATES, *inputs)[at]) for engine in engines)
+    assert expected.min() > -50 and found == pytest.approx(expected, abs=0.01)
 
 
 def test_an_encoder_that_transformers_runs_is_exported_too(encoders, tmp_path):

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 import safetensors.torch
 import torch
@@ -73,6 +74,16 @@ def test_an_onnx_export_extracts_what_it_did(name, tmp_path):
     folder = filled(name, tmp_path / "model")
     expected = list(formats.read(folder / "expected.jsonl"))
     assert_same(Extractor.load(folder, beam=8).extract(expected), expected)
+
+
+def test_an_onnx_export_makes_no_object_of_a_lone_argument(tmp_path):
+    """Only the last tag is likely, and it is an argument's. The sample's graph gives its pairs log-odds of -inf."""
+    path = filled("spans", tmp_path / "model") / "setie-candidates.onnx"
+    model = onnx.load(path, load_external_data=False)
+    (bias,) = (each for each in model.graph.initializer if each.name.endswith("spans.classes.bias"))
+    bias.raw_data = np.array([-30] * 6 + [5], "<f4").tobytes()
+    onnx.save(model, path)
+    assert [record.objects for record in Extractor.load(path.parent).extract(["a", "The soup was cold."])] == [(), ()]
 
 
 def test_an_ensemble_extracts_what_it_did(tmp_path):

@@ -14,7 +14,8 @@ from ...decoding.marginals import Sets
 from ...decoding.options import Decoding
 from ...decoding.set_search import Found, search_sets
 from ...records import Object
-from ...targets.spans import Candidate, Spans
+from ...targets.spans import NO_LINK, Candidate, Spans
+from ...targets.tagset import FILLER
 from ...text.sources import Source
 from ..batching import in_batches
 from ..engines import Engine
@@ -77,6 +78,8 @@ def searched(model: Engine, target: Spans, sources: Sequence[Source], decoding: 
 def _search_batch(model: Engine, target: Spans, decoding: Decoding, sources: list[Source]) -> list[Searched]:
     outputs = model.run(CANDIDATES, *text_inputs(sources, target.width))
     (rows, kept, certain, attributes), tables = map(model.fetch, outputs[:4]), outputs[4:]
+    if (lone := kept & _is_lone_argument(rows, target)).any():
+        tables[0][lone] = -np.inf
 
     def step(owners: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         mask = Grid.of(np.bincount(owners, minlength=len(sources))).mask
@@ -90,3 +93,8 @@ def _search_batch(model: Engine, target: Spans, decoding: Decoding, sources: lis
         Searched(target, source, rows[at][kept[at]], found[at], decoding, attributes[at] if attributes.size else None)
         for at, source in enumerate(sources)
     ]
+
+
+def _is_lone_argument(rows: np.ndarray, target: Spans) -> np.ndarray:
+    """[S, C] The candidates that stand for no object. Only ONNX graphs from before 0.8.3 propose any."""
+    return (rows[..., 6] == NO_LINK) & np.array([tag.kind == FILLER for tag in target.tags])[rows[..., 2]]

@@ -115,7 +115,7 @@ class Proposer(nn.Module):
     ) -> _Stage:
         """The likeliest pairs of the `tagged` spans, with the log-odds of each link."""
         texts, spans, mask, count = prune.texts, tagged.rows[..., :3], tagged.possible[..., 0], words.size(1)
-        log_probs = F.logsigmoid(tagged.log_odds[..., 0])
+        log_probs = -F.softplus(-tagged.log_odds[..., 0])  # in ONNX, `logsigmoid` is -inf for an unlikely span
         both = (log_probs[:, :, None] + log_probs[:, None]).flatten(1)
         # Pairs are pruned by a rough score. Its last term keeps a pair from tying with its reverse.
         distances = (spans[:, :, None, 0] - spans[:, None, :, 0]).abs()
