@@ -10,11 +10,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+_SPINS = "10000"
+"""How long a thread of torch spins while it waits for the others. With OpenMP's 300,000, it keeps the core that they
+need whenever another program is busy."""
+
 
 @contextmanager
 def as_command() -> Iterator[None]:
     """For the block, log this package's messages and other libraries' warnings to stderr. Then restore the process."""
-    with _preserved():
+    with _preserved(), _brief_spinning():
         # Records and imported modules live to the end, and searching them for garbage took up to a third of a command.
         gc.set_threshold(*gc.get_threshold()[:2], 100)
         warnings.simplefilter("ignore")  # deprecations within fairseq, which users can do nothing about
@@ -23,6 +27,19 @@ def as_command() -> Iterator[None]:
         logging.root.setLevel(logging.WARNING)
         logging.getLogger("fairseq_setie").setLevel(logging.INFO)
         yield
+
+
+@contextmanager
+def _brief_spinning() -> Iterator[None]:
+    """This takes effect if the block is the first to import torch. A user's own setting stays."""
+    if os.environ.keys() & {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"}:
+        yield
+        return
+    os.environ["GOMP_SPINCOUNT"] = _SPINS
+    try:
+        yield
+    finally:
+        del os.environ["GOMP_SPINCOUNT"]
 
 
 @contextmanager

@@ -2,17 +2,24 @@
 
 import gc
 import logging
+import os
 import random
 import sys
 import warnings
 from pathlib import Path
 
 import numpy as np
+import pytest
 import torch
 import transformers
 from fairseq import checkpoint_utils
+from tiny import run
 
+import fairseq_setie
 from fairseq_setie.plugin import progress
+from fairseq_setie.training.process import as_command
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, torch has another OpenMP")
 
 
 def state():
@@ -41,3 +48,35 @@ def test_training_leaves_the_process_as_it_was_and_the_next_run_alone(setie, rec
     assert state() == before
     assert train("second", 1e-9)[0] == 0
     assert Path("second.work/checkpoints/checkpoint_best.pt").is_file()
+
+
+@pytest.fixture
+def openmp_settings(monkeypatch):
+    """OpenMP has none of its own, and prints those that it starts with."""
+    for name in "GOMP_SPINCOUNT", "OMP_WAIT_POLICY":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("OMP_DISPLAY_ENV", "verbose")
+
+
+@on_linux
+def test_threads_spin_briefly_in_a_command(openmp_settings, records, bart, tmp_path):
+    result = run(
+        "setie", "prepare", "--train", tmp_path / "train.jsonl", "--backbone", bart, "--out", tmp_path / "data"
+    )
+    assert "GOMP_SPINCOUNT = '10000'" in result.stderr
+
+
+@on_linux
+def test_threads_spin_briefly_in_the_child_that_trains(openmp_settings, records, bart, capsys):
+    fairseq_setie.train(records, out="model", backbone=bart, epochs=1)
+    assert "GOMP_SPINCOUNT = '10000'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("own", [{}, {"GOMP_SPINCOUNT": "5"}, {"OMP_WAIT_POLICY": "active"}])
+def test_a_users_own_way_of_waiting_stays(openmp_settings, monkeypatch, own):
+    for name, value in own.items():
+        monkeypatch.setenv(name, value)
+    before = dict(os.environ)
+    with as_command():
+        assert (os.environ == before) == bool(own)
+    assert os.environ == before
