@@ -160,8 +160,7 @@ def compare(data, updates):
     if gains_from_bf16(DEVICE):
         systems["fp32"] = lambda: ours(trainer_for(data, "--precision", "fp32"))
     if DEVICE.type == "cuda":
-        systems["`--cuda-graph`"] = lambda: ours(trainer_for(data, "--cuda-graph"))
-        systems["`--cuda-graph`, fp32"] = lambda: ours(trainer_for(data, "--cuda-graph", "--precision", "fp32"))
+        systems["`--no-cuda-graph`"] = lambda: ours(trainer_for(data, "--no-cuda-graph"))
     if target == "pointer":
         systems["Tuned copies"] = lambda: copies(trainer.task, tuned=True)
         systems["The authors' scheme"] = lambda: copies(trainer.task, tuned=False)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: gpu_check.sh [ASTE_FOLDER]
 #
-# Runs the tests that need a GPU, trains three models with --cuda-graph, and ends with the tables of both benchmarks.
+# Runs the tests that need a GPU, trains three models, and ends with the tables of both benchmarks.
 # It needs no network: the data is by default the bundled example, and a backbone that is not in the Hugging Face cache
 # gets random weights. ASTE_FOLDER is one set of ASTE-V2, such as data/aste-v2/14res.
 set -euo pipefail
@@ -24,7 +24,7 @@ trained() { # TARGET BACKBONE FLAG...
   [[ $backbone == "$2" ]] && weights=pretrained || weights=random
   echo "\`$1\` started from $weights weights of $2." >"$work/$1.origin"
   setie prepare --train "$train" --format $format --target "$1" --backbone "$backbone" --out "$work/$1.data"
-  fairseq-train "$work/$1.data" --user-dir fairseq_setie --task set_extraction --arch setie --criterion set_loss --cuda-graph \
+  fairseq-train "$work/$1.data" --user-dir fairseq_setie --task set_extraction --arch setie --criterion set_loss \
     --disable-validation --no-save-optimizer-state --save-dir "$work/$1.checkpoints" "${@:3}" >/dev/null
   setie export "$work/$1.checkpoints/checkpoint_last.pt" "$work/$1"
 }

@@ -20,6 +20,8 @@ WARMUP = 0.06
 """The share of the updates over which the learning rate rises."""
 VALIDATIONS = 5
 """The fewest validations in a run. Validating after every epoch would take a fifth of its time."""
+_BRIEF_EPOCH = 1000
+"""On a GPU, an epoch with fewer updates takes seconds, as saving it does. It is saved only if it is validated."""
 _SCHEDULERS = {"polynomial_decay": PolynomialDecayLRScheduleConfig, "fixed": FixedLRScheduleConfig}
 _UNSET = -1
 
@@ -40,6 +42,7 @@ def add_defaults(parser: argparse.ArgumentParser, recipe: Recipe) -> None:
         lr=[_UNSET],
         clip_norm=1.0,
         validate_interval=_UNSET,
+        save_interval=_UNSET,
         best_checkpoint_metric="f1",
         patience=recipe.patience,
         load_checkpoint_on_all_dp_ranks=True,  # a broadcast checkpoint would have to be unpickled unsafely
@@ -76,9 +79,13 @@ def complete(cfg: DictConfig, config: ModelConfig, sources: SourceDataset) -> No
             part.lr = list(optimization.lr)
     per_epoch = math.ceil(batches / (cfg.distributed_training.distributed_world_size * optimization.update_freq[-1]))
     total = min(filter(None, (optimization.max_epoch * per_epoch, optimization.max_update)))
+    is_free = cfg.dataset.validate_interval == checkpoint.save_interval == _UNSET and checkpoint.no_epoch_checkpoints
     if cfg.dataset.validate_interval == _UNSET:
         each_counts = checkpoint.patience > 0 or checkpoint.save_interval > 1 or checkpoint.keep_best_checkpoints > 0
         cfg.dataset.validate_interval = 1 if each_counts else validation_interval(math.ceil(total / per_epoch))
+    if checkpoint.save_interval == _UNSET:
+        is_brief = not cfg.common.cpu and per_epoch < _BRIEF_EPOCH
+        checkpoint.save_interval = cfg.dataset.validate_interval if is_free and is_brief else 1
     logger.info("training for %d updates", total, extra={"updates": total})
     if scheduler._name == "polynomial_decay":
         total = scheduler.total_num_update = scheduler.total_num_update or total

@@ -42,13 +42,17 @@ def check_training(cfg: DictConfig, defaults: type) -> None:
         raise SetieError("--tensorboard-logdir needs TensorBoard: pip install tensorboard")
 
 
-def check_cuda_graph(cfg: DictConfig, config: ModelConfig) -> None:
-    if not getattr(cfg.model, "cuda_graph", False):
-        return
+def uses_cuda_graph(cfg: DictConfig, config: ModelConfig) -> bool:
+    """By default, wherever one can run. Raises `SetieError` if --cuda-graph insists on one elsewhere."""
     if not config.architecture or not family_of(config.architecture).packed:
-        raise SetieError("--cuda-graph needs a BART, T5, BERT or RoBERTa backbone")
-    if cfg.common.cpu or cfg.distributed_training.distributed_world_size > 1:
-        raise SetieError("--cuda-graph needs exactly one GPU; of several, choose one with CUDA_VISIBLE_DEVICES")
+        lacking = "a BART, T5, BERT or RoBERTa backbone"
+    elif cfg.common.cpu or cfg.distributed_training.distributed_world_size > 1:
+        lacking = "exactly one GPU; of several, choose one with CUDA_VISIBLE_DEVICES"
+    else:
+        return not cfg.model.no_cuda_graph
+    if cfg.model.cuda_graph:
+        raise SetieError(f"--cuda-graph needs {lacking}")
+    return False
 
 
 def check_generation(cfg: DictConfig, defaults: type) -> None:

@@ -15,6 +15,7 @@ from .. import storage
 from ..compute.private_ops import lerp_all_
 from ..compute.replay import Replayed
 from ..errors import SetieError
+from .flags import uses_cuda_graph
 from .options import option
 
 if TYPE_CHECKING:
@@ -30,7 +31,8 @@ class SetieConfig(FairseqDataclass):
     start_from: str | None = option(
         None, "a checkpoint or exported model to start from; its schema and target may differ"
     )
-    cuda_graph: bool = option(False, "on one GPU, replay each update from a CUDA graph")
+    cuda_graph: bool = option(False, "stop unless updates can be replayed from a CUDA graph, as on one GPU they are")
+    no_cuda_graph: bool = option(False, "do not replay them")
 
 
 class TrainedModel(BaseFairseqModel):
@@ -65,8 +67,8 @@ class TrainedModel(BaseFairseqModel):
         """What the model's kind predicts with."""
         return self.core
 
-    def load_first_weights(self, task: "ExtractionTask") -> None:
-        """Called once, when training begins."""
+    def begin_training(self, task: "ExtractionTask") -> None:
+        """Called once, to load the first weights."""
 
     @torch.no_grad()
     def after_update(self, earlier_updates: int) -> None:
@@ -86,6 +88,8 @@ class TrainedModel(BaseFairseqModel):
 
 @register_model("setie", dataclass=SetieConfig)
 class SetieModel(TrainedModel):
+    is_replayed = False
+
     def __init__(self, cfg: SetieConfig, core: nn.Module, average: float) -> None:
         super().__init__()
         self.cfg, self.core, self.average = cfg, core, average or None
@@ -97,9 +101,10 @@ class SetieModel(TrainedModel):
             cfg, kind.build(task.config, cfg.dropout), kind.recipe.average if cfg.average is None else cfg.average
         )
 
-    def load_first_weights(self, task: "ExtractionTask") -> None:
+    def begin_training(self, task: "ExtractionTask") -> None:
         config, backbone, earlier = task.config, task.data.backbone, None
         assert backbone is not None
+        self.is_replayed = uses_cuda_graph(task.run, config)
         if self.cfg.start_from:
             stored = storage.load(Path(self.cfg.start_from))
             if stored.config.kind != config.kind:
@@ -120,7 +125,7 @@ class SetieModel(TrainedModel):
     @cached_property
     def _learning(self) -> Any:
         """What computes an update. It is made in the first, once fairseq has moved the model to its device."""
-        return Replayed(self.policy) if self.cfg.cuda_graph else self.policy
+        return Replayed(self.policy) if self.is_replayed else self.policy
 
     # fairseq calls these two twice in each update. Going through all modules would take as long as a GPU's update.
 

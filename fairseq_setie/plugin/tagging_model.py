@@ -42,7 +42,7 @@ class TaggerModel(TrainedModel):
         core = TaggerKind().build(task.config, cfg.dropout, cfg.encoder_dropout)
         return cls(cfg, core.requires_grad_() if cfg.train_embeddings else core)
 
-    def load_first_weights(self, task: "ExtractionTask") -> None:
+    def begin_training(self, task: "ExtractionTask") -> None:
         if task.run.optimizer._name != "fused_adamw" and self.cfg.head_rate != 1:
             raise SetieError("only the default optimizer gives the head its own rate; with another, pass --head-rate 1")
         assert task.data.backbone is not None

@@ -172,7 +172,6 @@ class ExtractionTask(FairseqTask):
         self._validation()  # which refuses its flags now, and not after the first epoch
         self.tuning_subset = self.run.dataset.valid_subset.split(",")[0]
         self._record(version=__version__)
-        flags.check_cuda_graph(self.run, self.config)
         claims.claim_checkpoints(self.run)
         claims.held.enter_context(reporting_failed_saves())
         finish_saving(self.run.checkpoint)
@@ -180,7 +179,7 @@ class ExtractionTask(FairseqTask):
         checks.disk_space(self.run.checkpoint, model)
         defaults.complete(self.run, self.config, self.source_dataset(self.run.dataset.train_subset))
         defaults.check_rates(self.run, model)
-        model.load_first_weights(self)
+        model.begin_training(self)
 
     def _record(self, **facts: Any) -> None:
         self.config = replace(self.config, provenance=replace(self.config.provenance, **facts))

@@ -145,7 +145,7 @@ def test_a_cuda_graph_is_refused_where_it_cannot_run(splits, encoders, setie, tm
 def test_a_cuda_graph_trains_the_same_model(data, tmp_path, device):
     recipe = "--max-update", 6, "--update-freq", 2, "--dropout", 0, "--precision", "fp32", "--disable-validation"
     losses = []
-    for name, flags in {"plain": [], "replayed": ["--cuda-graph"]}.items():
+    for name, flags in {"plain": ["--no-cuda-graph"], "replayed": []}.items():
         printed = train(data, tmp_path / name, *recipe, "--distributed-world-size", 1, *flags).stdout
         losses.append([float(loss) for loss in re.findall(r'"train_loss": "(.*?)"', printed)])
     assert len(losses[0]) > 1 and losses[1] == pytest.approx(losses[0], rel=0.01)

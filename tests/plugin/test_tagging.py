@@ -148,7 +148,7 @@ def test_the_loss_mixes_the_crf_and_the_focal_loss_and_masks_the_context(data):
     task.run = SimpleNamespace(optimizer=SimpleNamespace(_name="fused_adamw"))
     model = TaggerModel.build_model(TaggerConfig(), task).eval()
     model.keep_mean()
-    model.load_first_weights(task)
+    model.begin_training(task)
     sample = SourceDataset(prepared.split("valid"), seed=1).collater([0, 1, 2])
 
     def loss(**options):
