@@ -1,3 +1,3 @@
 """The version of fairseq-setie."""
 
-__version__ = "0.8.3"
+__version__ = "0.8.4"
