@@ -14,6 +14,7 @@ from splits import SETS
 PAGE = Path(__file__).parents[2] / "docs" / "evidence.md"
 RUNS = recorded(RESULTS)
 DECODERS = {"sequence": "best sequence", "set": "set decoding"}
+SPLITS = "valid", "test"
 SAMPLINGS = "random", "fixed-random", "random+", "fixed-random+"
 FIGURES = {
     "Sampling": {each.replace("+", "*"): f"sampling.{each}" for each in SAMPLINGS} | {"top-k": "table1.set"},
@@ -65,7 +66,7 @@ def default() -> str:
         [
             f"{data}, `{name}`",
             described(runs),
-            *(cell([headline(run, split) for run in runs]) if split in runs[0] else "" for split in ("valid", "test")),
+            *(cell([headline(run, split) for run in runs]) if split in runs[0] else "" for split in SPLITS),
             cell([run["test"]["calibration"] for run in runs]),
             cell([run["test"]["alarms"] for run in runs]) if "alarms" in runs[0]["test"] else "",
             minutes(runs),
@@ -90,12 +91,20 @@ def pointer() -> str:
 
 
 def matched() -> str:
-    columns = [(split, decoder) for decoder in DECODERS for split in ("valid", "test")]
+    columns = [(split, decoder) for decoder in DECODERS for split in SPLITS]
     rows = (
         [f"{data}, `{name}`", described(runs), *(cell(f1(runs, *column)) for column in columns)]
         for (name, data), runs in groups("table1", "loss", "sampling", "orderings", "spread", "long").items()
     )
     return table(["", "Runs", "Best sequence: validation", "test", "Set decoding: validation", "test"], rows)
+
+
+def frameworks() -> str:
+    rows = (
+        [f"{data}, `{name}`", described(runs), *(cell([headline(run, split) for run in runs]) for split in SPLITS)]
+        for (name, data), runs in groups("rebel", "text2event").items()
+    )
+    return table(["", "Runs", "Validation", "Test"], rows)
 
 
 def sizes() -> str:
@@ -157,7 +166,7 @@ def plot() -> None:
     figure.savefig(PAGE.with_suffix(".png"), dpi=90)
 
 
-TABLES = {each.__name__: each for each in (default, pointer, matched, sizes, spread, recipes, pooled)}
+TABLES = {each.__name__: each for each in (default, pointer, matched, frameworks, sizes, spread, recipes, pooled)}
 
 
 def drawn(page: str) -> str:
