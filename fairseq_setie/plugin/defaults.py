@@ -79,18 +79,24 @@ def complete(cfg: DictConfig, config: ModelConfig, sources: SourceDataset) -> No
             part.lr = list(optimization.lr)
     per_epoch = math.ceil(batches / (cfg.distributed_training.distributed_world_size * optimization.update_freq[-1]))
     total = min(filter(None, (optimization.max_epoch * per_epoch, optimization.max_update)))
-    is_free = cfg.dataset.validate_interval == checkpoint.save_interval == _UNSET and checkpoint.no_epoch_checkpoints
-    if cfg.dataset.validate_interval == _UNSET:
-        each_counts = checkpoint.patience > 0 or checkpoint.save_interval > 1 or checkpoint.keep_best_checkpoints > 0
-        cfg.dataset.validate_interval = 1 if each_counts else validation_interval(math.ceil(total / per_epoch))
-    if checkpoint.save_interval == _UNSET:
-        is_brief = not cfg.common.cpu and per_epoch < _BRIEF_EPOCH
-        checkpoint.save_interval = cfg.dataset.validate_interval if is_free and is_brief else 1
+    set_intervals(cfg, math.ceil(total / per_epoch), per_epoch)
     logger.info("training for %d updates", total, extra={"updates": total})
     if scheduler._name == "polynomial_decay":
         total = scheduler.total_num_update = scheduler.total_num_update or total
     if scheduler.get("warmup_updates") == _UNSET:
         scheduler.warmup_updates = int(WARMUP * total)
+
+
+def set_intervals(cfg: DictConfig, epochs: int, updates_per_epoch: int) -> None:
+    """Fill in how many epochs pass between validations, and between checkpoints."""
+    dataset, checkpoint = cfg.dataset, cfg.checkpoint
+    is_free = dataset.validate_interval == checkpoint.save_interval == _UNSET and checkpoint.no_epoch_checkpoints
+    if dataset.validate_interval == _UNSET:
+        each_counts = checkpoint.patience > 0 or checkpoint.save_interval > 1 or checkpoint.keep_best_checkpoints > 0
+        dataset.validate_interval = 1 if each_counts else validation_interval(epochs)
+    if checkpoint.save_interval == _UNSET:
+        is_brief = not cfg.common.cpu and updates_per_epoch < _BRIEF_EPOCH
+        checkpoint.save_interval = dataset.validate_interval if is_free and is_brief else 1
 
 
 def check_rates(cfg: DictConfig, model: torch.nn.Module) -> None:
