@@ -1,4 +1,4 @@
-"""Draws the tables of docs/evidence.md from the results file, and the plot once it has the runs for it.
+"""Draws the tables of docs/evidence.md from the results file, and then its plot, which needs matplotlib.
 
 python scripts/experiments/tables.py
 """
@@ -148,11 +148,9 @@ def pooled() -> str:
 
 def plot() -> None:
     """The paper's figures 3 and 4, with a dot for each run."""
-    runs = {name: each for (name, data), each in groups("").items() if data == "15res"}
-    if not all(name in runs for names in FIGURES.values() for name in names.values()):
-        return
     import matplotlib.pyplot as plt
 
+    runs = {name: each for (name, data), each in groups("").items() if data == "15res"}
     figure, panels = plt.subplots(1, 2, figsize=(9, 3), sharey=True, width_ratios=(3, 2), layout="constrained")
     for panel, (title, names) in zip(panels, FIGURES.items(), strict=True):
         for decoder, words in DECODERS.items():
