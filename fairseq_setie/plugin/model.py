@@ -32,7 +32,7 @@ class SetieConfig(FairseqDataclass):
         None, "a checkpoint or exported model to start from; its schema and target may differ"
     )
     cuda_graph: bool = option(False, "stop unless updates can be replayed from a CUDA graph, as on one GPU they are")
-    no_cuda_graph: bool = option(False, "do not replay them")
+    no_cuda_graph: bool = option(False, "do not replay updates from a CUDA graph")
 
 
 class TrainedModel(BaseFairseqModel):
@@ -68,7 +68,7 @@ class TrainedModel(BaseFairseqModel):
         return self.core
 
     def begin_training(self, task: "ExtractionTask") -> None:
-        """Called once, to load the first weights."""
+        """Called once before the first update, to check the flags and load the first weights."""
 
     @torch.no_grad()
     def after_update(self, earlier_updates: int) -> None:
