@@ -171,7 +171,7 @@ def compare(data, updates):
         cells = f"{times[-1] * 1e3:,.1f} | {times[-1] / times[0]:.2f} | {dispatches(update, batches[0]):,}"
         print(f"| {name} | {cells} |", flush=True)
     rate, most = operations(trainer, batches[:8]) / times[0], machine_rate()
-    print(f"\nAn update runs at {rate / 1e9:,.0f} GFLOP/s, {rate / most:.0%} of this machine's {most / 1e9:,.0f}.")
+    print(f"\nAn update runs at {rate / 1e9:,.0f} GFLOP/s, {rate / most:.1%} of this machine's {most / 1e9:,.0f}.")
     total = trainer.cfg.lr_scheduler.total_num_update
     print(f"The {total:,.0f} updates of a default run take {total * times[0] / 60:.1f} minutes.")
 
